@@ -1,0 +1,3 @@
+from novikoff.cli.main import main
+
+main()

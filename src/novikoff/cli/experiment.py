@@ -1,0 +1,2 @@
+def experiment() -> None:
+    raise NotImplementedError

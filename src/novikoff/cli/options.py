@@ -1,0 +1,35 @@
+"""Options that several commands share, declared once as the fields of a dataclass."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    groups: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += inspect.signature(groups[name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        for name, group in groups.items():
+            fields = {field.name: options.pop(field.name) for field in dataclasses.fields(group)}
+            options[name] = group(**fields)
+        command(**options)
+
+    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gathered

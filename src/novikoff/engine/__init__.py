@@ -1,0 +1,1 @@
+"""Compiled row operations, and the sweeps written over them."""

@@ -1,0 +1,1 @@
+"""The training loop: blocks of rows in, result records out."""

@@ -1,0 +1,1 @@
+"""Plain records, scoring and saving. Nothing here imports Numba."""

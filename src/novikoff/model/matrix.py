@@ -1,0 +1,106 @@
+"""Whatever a caller passes as X, checked and put in the one form the rest expects."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.source import Array, Matrix
+
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def is_sparse(X: Any) -> bool:
+    # SciPy is slow to import, and nothing can be sparse before it is.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and hasattr(X, "nnz") and sparse.issparse(X)
+
+
+def dense(X: Matrix) -> Array:
+    return X.toarray() if is_sparse(X) else X
+
+
+def column_names(X: Any) -> list[str] | None:
+    """The names of a data frame's columns, if they are all text."""
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def as_matrix(X: Any, *, any_layout: bool = False) -> Matrix:
+    """X as a `Matrix`, copied only if it is not one. Its values are not looked at."""
+    X = _as_csr(X) if is_sparse(X) else _as_array(X, any_layout)
+    if X.shape[0] == 0:
+        raise InputError(f"X has no rows: found 0 sample(s) (shape={X.shape}).")
+    if X.shape[1] == 0:
+        raise InputError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def _check_shape_and_type(X: Any) -> None:
+    if X.dtype.kind == "c":
+        raise InputError("Complex data not supported: X must hold real numbers.")
+    if X.dtype.kind in "mM":
+        raise InputError("X holds dates or durations. Turn them into numbers first.")
+    if X.ndim != 2:
+        raise InputError(
+            f"X must be a 2D table of rows and columns, not {X.ndim}D. Reshape your data: "
+            "X.reshape(-1, 1) for one feature, X.reshape(1, -1) for one row."
+        )
+
+
+def _as_array(X: Any, any_layout: bool) -> Array:
+    try:
+        X = np.asarray(X)
+        if X.dtype.kind in "OSU":
+            X = X.astype(np.float64)
+    except ValueError as error:
+        raise InputError(
+            f"X must be a table of numbers ({error}). novikoff.read prepares text columns."
+        ) from error
+    _check_shape_and_type(X)
+    dtype = X.dtype if X.dtype in FLOATS else np.float64
+    return np.asarray(X, dtype, order=None if any_layout else "C")
+
+
+def _as_csr(X: Any) -> Matrix:
+    _check_shape_and_type(X)
+    if X.format in ("csr", "csc"):
+        _check_indices(X)
+    X = X.tocsr()
+    if X.dtype not in FLOATS:
+        X = X.astype(np.float64)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _check_indices(X: Any) -> None:
+    """Compiled code trusts these indices, SciPy's own included."""
+    lines, width = X.shape if X.format == "csr" else X.shape[::-1]
+    starts, indices = X.indptr, X.indices
+    if (
+        len(starts) != lines + 1
+        or starts[0] != 0
+        or starts[-1] > min(len(indices), len(X.data))
+        or (starts[1:] < starts[:-1]).any()
+    ):
+        raise InputError("The sparse matrix is malformed: indptr must rise from 0 to its size.")
+    # Seen as unsigned, a negative index is a huge one, so one maximum finds both faults.
+    if indices[: starts[-1]].view(f"u{indices.itemsize}").max(initial=0) >= max(width, 1):
+        raise InputError(f"The sparse matrix is malformed: an index is outside 0..{width - 1}.")
+
+
+def check_finite(X: Matrix, start: int = 0) -> None:
+    """Name the first NaN or infinity. Callers come here once a sum of theirs is not finite."""
+    values = X.data[: X.nnz] if is_sparse(X) else X
+    finite = np.isfinite(values)
+    if finite.all():
+        return
+    at = np.unravel_index(np.argmin(finite), finite.shape)
+    row, column = (
+        (np.searchsorted(X.indptr, at[0], side="right") - 1, X.indices[at]) if is_sparse(X) else at
+    )
+    what = "NaN" if np.isnan(values[at]) else "infinity"
+    raise InputError(f"X contains {what} at row {start + row}, column {column} (counted from 0).")

@@ -1,0 +1,60 @@
+"""Labelled rows, a block at a time. An array in memory is the one-block case."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# A C-ordered float32 or float64 array, or a CSR matrix with sorted, distinct indices.
+Matrix: TypeAlias = Any
+# Called now and then during long work with: what is being done, how much is done, out of how much.
+Progress: TypeAlias = Callable[[str, int, int | None], None]
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    X: Matrix
+    y: Array  # int32 positions in the sorted classes; of two classes, 1 is the positive one
+    weights: Array | None = None  # float64, one per row
+    start: int = 0  # where the block begins in the whole data...
+    rows: Array | None = None  # ...or, for a block gathered from many places, where each row is
+
+    def positions(self, local: Array) -> Array:
+        """Where the block's rows `local` are in the whole data."""
+        return self.start + np.asarray(local, np.int64) if self.rows is None else self.rows[local]
+
+
+class Source(ABC):
+    n_rows: int
+    n_features: int
+    n_classes: int
+
+    @abstractmethod
+    def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
+        """Every row once, leaving out the first `skip` blocks.
+
+        Without a seed the rows come in their own order. With one, each block is a fair mix of the
+        whole data, and the same seed gives the same blocks.
+        """
+
+    def map(self, work: Callable[[Block], Result]) -> Iterable[Result]:
+        """`work` on each block in order, where the block lives. `work` must pickle."""
+        return map(work, self.blocks())
+
+
+class ArraySource(Source):
+    def __init__(self, X: Matrix, y: Array, n_classes: int, weights: Array | None = None) -> None:
+        self.block = Block(X, y, weights)
+        self.n_rows, self.n_features = X.shape
+        self.n_classes = n_classes
+
+    def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
+        return iter([self.block][skip:])

@@ -1,0 +1,1 @@
+"""The margin solver and the exact checker."""

@@ -1,0 +1,1 @@
+"""From a file to prepared blocks of rows."""

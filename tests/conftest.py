@@ -1,0 +1,51 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data files, which is not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the shared data folder is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture
+def novikoff(capsys, monkeypatch):
+    """Run the command in this process. The result has returncode, stdout, stderr and json()."""
+    from novikoff.cli.main import main
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["novikoff", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        result = subprocess.CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
+        assert result.returncode == status, result.stderr
+        result.json = lambda: json.loads(result.stdout)
+        return result
+
+    return run
