@@ -1,0 +1,30 @@
+"""Work, counted in multiply-adds so that a result never depends on the clock."""
+
+from novikoff.model.source import Progress, Source
+
+BASE_BUDGET = 4e11
+BUDGET_PASSES = 200
+CALL = 2e4  # what a NumPy call costs before it does any arithmetic
+
+
+class OutOfBudget(Exception):
+    """The work allowed is used up."""
+
+
+class Effort:
+    def __init__(self, source: Source, budget: float | None, progress: Progress | None) -> None:
+        if budget is None:
+            width = min(source.n_features, 1000) * (source.n_classes - 1)
+            budget = BASE_BUDGET + BUDGET_PASSES * source.n_rows * width
+        self.left = budget
+        self.progress = progress
+
+    def spend(self, work: float) -> None:
+        """Call before the work, so that what cannot be paid for is never begun."""
+        if work > self.left:
+            raise OutOfBudget
+        self.left -= work
+
+    def report(self, stage: str, done: int, total: int | None = None) -> None:
+        if self.progress:
+            self.progress(stage, done, total)
