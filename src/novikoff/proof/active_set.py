@@ -12,7 +12,8 @@ import numpy as np
 
 from novikoff.model.matrix import dense, is_sparse
 from novikoff.model.source import Array, Matrix
-from novikoff.proof.effort import CALL, Effort
+from novikoff.proof.effort import CALL, Effort, Stuck
+from novikoff.proof.rows import lengths
 
 NEGLIGIBLE = 2e-14  # of the terms that a sum was made from
 NOISE = 1e-11  # a share of a combination that is taken for rounding
@@ -20,16 +21,12 @@ DRIFT = 1e-7
 STRIP = 64
 
 
-class Stuck(Exception):
-    """Floating point cannot take the problem further."""
-
-
 class ActiveSet:
     """The method's state, which carries over from one set of rows to the next."""
 
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
-        self.size = 0
+        self.size = self.steps = 0
         self._members = np.empty(0, np.intp)
         self._multipliers = np.empty(0)
         # The columns of active_rows.T @ mixer are orthonormal. They are never formed, so sparse
@@ -57,29 +54,35 @@ class ActiveSet:
         self._members[:k] = np.arange(k)
         if self.sparse:
             self._transposed = Z.T
-            self.lengths = np.sqrt(Z.multiply(Z).sum(axis=1))
         else:
             self._active = np.empty((room, Z.shape[1]))
             self._active[:k] = Z[:k]
-            self.lengths = np.sqrt(np.einsum("ij,ij->i", Z, Z))
+        self.lengths = lengths(Z)
 
     def solve(self, slack: float) -> tuple[Array, Array] | None:
         """Reach z·w >= 1 - slack on all rows, or return rows and weights that sum to zero."""
+        self._polish()
         reach = 1 / np.maximum(self.lengths, 1e-150)
-        for step in range(100 + 30 * len(reach)):
+        for _ in range(100 + 30 * len(reach)):
             shortfall = ((1 - slack) - self.Z @ self.w) * reach
             shortfall[self.members] = 0
             row = int(shortfall.argmax())
             if shortfall[row] <= 0:
-                self.polish()
+                self._polish()
                 return None
-            if step % 16 == 15:
-                self.effort.report("Rows that hold the plane", self.size)
-            if witness := self._bring_in(row):
+            z = self._row(row)
+            gap = shortfall[row] / reach[row]
+            if gap < 0.1 and gap < NEGLIGIBLE * (np.abs(z) @ np.abs(self.w)):
+                reach[row] = 0  # short by rounding alone, as a copy of an active row can be
+                continue
+            self.steps += 1
+            if self.steps % 16 == 0:
+                self.effort.report("Rows that hold the plane", self.size, len(self.w))
+            if witness := self._bring_in(row, z):
                 return witness
         raise Stuck
 
-    def polish(self) -> None:
+    def _polish(self) -> None:
         """Put the active rows back at z·w = 1, after rounding or a move of w."""
         while self.size:
             mixer = self._mixer[: self.size, : self.size]
@@ -93,8 +96,8 @@ class ActiveSet:
             self.w -= self.multipliers[lowest] * self._row(self.members[lowest])
             self._remove(lowest)
 
-    def _bring_in(self, row: int) -> tuple[Array, Array] | None:
-        z, length, multiplier = self._row(row), self.lengths[row], 0.0
+    def _bring_in(self, row: int, z: Array) -> tuple[Array, Array] | None:
+        length, multiplier = self.lengths[row], 0.0
         while True:
             k = self.size
             self.effort.spend(10 * CALL + 3 * self.Z.size + 6 * k * k)

@@ -11,6 +11,10 @@ class OutOfBudget(Exception):
     """The work allowed is used up."""
 
 
+class Stuck(Exception):
+    """Floating point cannot take the problem further."""
+
+
 class Effort:
     def __init__(self, source: Source, budget: float | None, progress: Progress | None) -> None:
         if budget is None:

@@ -96,7 +96,7 @@ def measure(sample: Matrix, over: Callable[..., Iterable[Array]]) -> Spread:
 def magnitudes(X: Matrix) -> Array:
     """The largest absolute value in each column."""
     if not is_sparse(X):
-        return np.abs(X).max(axis=0).astype(np.float64)
+        return np.maximum(X.max(axis=0, initial=0), -X.min(axis=0, initial=0)).astype(np.float64)
     largest = np.zeros(X.shape[1])
     np.maximum.at(largest, X.indices, np.abs(X.data, dtype=np.float64))
     return largest
@@ -120,3 +120,15 @@ def _moments(unit: Frame, block: Block) -> Array:
     if not np.isfinite(sums).all():
         check_finite(block.X, block.start)
     return sums
+
+
+def robust_frame(sample: Matrix, spread: Spread, fit_intercept: bool) -> Frame:
+    """Like the spread's own frame, but from medians, which a few wild values do not move."""
+    X = dense(sample).astype(np.float64)
+    centre = np.sort(X, axis=0)[len(X) // 2] * fit_intercept
+    distances = np.sort(np.abs(X - centre), axis=0)
+    apart = np.count_nonzero(distances, axis=0)
+    typical = distances[np.minimum(len(X) - (apart + 2) // 2, len(X) - 1), np.arange(X.shape[1])]
+    usual = spread.frame(fit_intercept)
+    factor = np.where(typical > 0, _inverse(typical, 0), usual.factor)
+    return Frame(centre, factor, usual.constant)

@@ -61,9 +61,14 @@ def chunks(X: Matrix) -> Iterator[tuple[slice, Matrix]]:
     """X in pieces small enough to copy, and to stay in the cache."""
     values = max(16 * CHUNK_VALUES, X.shape[1]) if is_sparse(X) else CHUNK_VALUES
     step = max(16, values // row_size(X))
-    for start in range(0, X.shape[0], step):
+    for start in range(0, max(1, X.shape[0]), step):
         span = slice(start, start + step)
         yield span, X if step >= X.shape[0] else X[span]
+
+
+def lengths(X: Matrix) -> Array:
+    squares = X.multiply(X).sum(axis=1) if is_sparse(X) else np.einsum("ij,ij->i", X, X)
+    return np.sqrt(np.asarray(squares).ravel())
 
 
 def scores(X: Matrix, plane: Array) -> Array:
@@ -150,6 +155,13 @@ def signed_rows(X: Matrix, y: Array, rivals: Array, n_classes: int, sparse: bool
     return own - rival
 
 
+def rounding_bounds(X: Matrix, plane: Array, relative: float) -> Array:
+    """How far each row's margin can move if every term in it is off by a `relative` share."""
+    # Of several scores, the margin is the difference of two.
+    sizes = np.abs(plane).max(axis=0, keepdims=True) * min(2, len(plane))
+    return np.concatenate([scores(abs(chunk), sizes)[:, 0] for _, chunk in chunks(X)]) * relative
+
+
 def require_finite(block: Block) -> None:
     with np.errstate(all="ignore"):
         total = (block.X @ np.ones(block.X.shape[1], block.X.dtype)).sum()
@@ -163,12 +175,6 @@ class Relabelled(Source):
     def __init__(self, source: Source, sides: Array) -> None:
         self.source, self.sides = source, sides.astype(np.int32)
         self.n_rows, self.n_features, self.n_classes = source.n_rows, source.n_features, 2
-
-    @classmethod
-    def pair(cls, source: Source, negative: int, positive: int) -> "Relabelled":
-        sides = np.full(source.n_classes, -1)
-        sides[[negative, positive]] = 0, 1
-        return cls(source, sides)
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         return map(partial(relabel, self.sides), self.source.blocks(seed, skip))

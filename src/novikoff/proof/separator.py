@@ -1,33 +1,23 @@
 """A plane that separates the classes, or rows that rule one out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
+from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Block, Progress, Source
-from novikoff.proof.active_set import Stuck
-from novikoff.proof.effort import Effort, OutOfBudget
-from novikoff.proof.frame import measure
-from novikoff.proof.search import Search, pool_size
+from novikoff.proof.effort import Effort, OutOfBudget, Stuck
+from novikoff.proof.finding import NOT_SEPARABLE, UNDECIDED, Finding, Weighted
+from novikoff.proof.frame import Frame, Spread, measure, robust_frame
+from novikoff.proof.judging import Judge, cancels
+from novikoff.proof.rows import Demands, Relabelled, margins, relabel, worst_of_all, worst_rows
+from novikoff.proof.search import ANY, WIDEST, Search, pool_size
 
-SEPARABLE = "separable"
-NOT_SEPARABLE = "not separable"
-ONLY_BY_ROUNDING = "separable only by rounding"
-UNDECIDED = "undecided"
-
-
-@dataclass(frozen=True, eq=False)
-class Finding:
-    verdict: str
-    plane: Array | None = None
-
-    @property
-    def coef(self) -> Array | None:
-        return self.plane[:, :-1].copy() if self.plane is not None else None
-
-    @property
-    def intercept(self) -> Array | None:
-        return self.plane[:, -1].copy() if self.plane is not None else None
+SUSPECT_PAIRS = 3
+SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
+LEAST_SQUARES_WIDTH = 1024
 
 
 def find_separator(
@@ -38,28 +28,172 @@ def find_separator(
     progress: Progress | None = None,
     start: tuple[Array, Array] | None = None,
 ) -> Finding:
-    effort = Effort(source, budget, progress)
-    first = next(source.blocks())
-    n = len(first.y)
-    count = pool_size(first.X, source.n_classes)
-    at = np.arange(n) if n <= 2 * count else np.arange(count) * n // count
-    pool = Block(first.X[at], first.y[at], rows=first.positions(at))
+    """The widest plane on standardised columns, if any plane separates the classes.
+
+    A plane that is returned gets every row right in float64, in any order of summation. A witness
+    is held to rounding only, so "not separable" here can stand for "separable only by rounding".
+    `budget` is in multiply-adds, and `start` is a rough (coef, intercept) that saves some work.
+    """
     guide = None if start is None else np.column_stack([np.atleast_2d(start[0]), start[1]])
-    try:
-        spread = measure(pool.X, lambda work: [work(pool)])
-        search = Search(spread.frame(fit_intercept), source.n_classes, effort)
-        search.fit(pool, guide)
-        if not search.witness and len(at) < source.n_rows:
-            guide = search.plane
-            spread = measure(pool.X, source.map)
-            search = Search(spread.frame(fit_intercept), source.n_classes, effort)
-            search.run(source, pool, guide)
-    except (OutOfBudget, Stuck):
-        return Finding(UNDECIDED)
-    if search.witness:
-        return Finding(NOT_SEPARABLE)
-    plane = search.plane
-    terms = (np.abs(plane) @ np.append(spread.ceiling(), 1)).max()
-    if search.least > 4 * (source.n_features + 2) * 2.0**-53 * terms:
-        return Finding(SEPARABLE, plane)
-    return Finding(UNDECIDED)
+    if guide is not None and not np.isfinite(guide).all():
+        guide = None
+    survey = Survey(source, fit_intercept)
+    return Solver(survey, Effort(source, budget, progress), proving=False).decide(guide)
+
+
+class Survey:
+    """What every question about one source needs: a sample of rows, and the columns' spread."""
+
+    def __init__(self, source: Source, fit_intercept: bool) -> None:
+        self.source, self.fit_intercept = source, fit_intercept
+        first = next(block for block in source.blocks() if len(block.y))
+        n, count = len(first.y), pool_size(first.X, source.n_classes)
+        if n > 2 * count:
+            at = np.arange(count) * n // count  # spaced out, since files are often sorted by class
+            first = Block(first.X[at], first.y[at], rows=first.positions(at))
+        self.sample = first
+        self.whole = len(first.y) == source.n_rows
+        try:
+            self.rough = measure(first.X, lambda work: [work(first)])
+        except ValueError:  # name the row by its place in the data, not in the sample
+            for block in source.blocks():
+                check_finite(block.X, block.start)
+            raise
+        self._spread = self.rough if self.whole else None
+
+    @property
+    def spread(self) -> Spread:
+        self._spread = self._spread or measure(self.sample.X, self.source.map)
+        return self._spread
+
+
+class Solver:
+    """One question. With `proving`, any plane will do, but the checker must accept the answer."""
+
+    def __init__(
+        self, survey: Survey, effort: Effort, proving: bool, sides: Array | None = None
+    ) -> None:
+        self.survey, self.effort, self.proving = survey, effort, proving
+        self.source, self.sample = survey.source, survey.sample
+        if sides is not None:
+            self.source, self.sample = Relabelled(self.source, sides), relabel(sides, self.sample)
+        self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
+        self.search: Search | None = None
+
+    def decide(self, guide: Array | None = None) -> Finding:
+        with suppress(OutOfBudget), np.errstate(all="ignore"):
+            if self.source.n_classes > 2 and (found := self._by_pairs(guide)):
+                return found
+            if found := self._by_sample(guide) or self._by_source(guide) or self._exactly():
+                return found
+        return Finding(UNDECIDED, support=self.search.support() if self.search else None)
+
+    def _begin(self, frame: Frame, slack: float) -> Search:
+        self.search = Search(self.sample, self.source.n_classes, frame, self.effort, slack)
+        return self.search
+
+    def _by_sample(self, guide: Array | None) -> Finding | None:
+        """Noisy data shows a witness among a few rows, and then the rest is never read."""
+        if self.survey.whole or not (self.sample.y >= 0).any():
+            return None
+        with suppress(Stuck):
+            search = self._begin(self.survey.rough.frame(self.survey.fit_intercept), ANY)
+            search.fit(guide)
+            if search.witness:
+                return self.judge.witness(search)
+        return None
+
+    def _by_source(self, guide: Array | None) -> Finding | None:
+        if self.search and not self.search.witness:
+            guide = self.search.plane
+        if not (self.sample.y >= 0).any():
+            guide = None
+        for frame in self._frames():
+            search = self._begin(frame, ANY if self.proving else WIDEST)
+            for search.slack in dict.fromkeys([search.slack, WIDEST]):
+                with suppress(Stuck):
+                    search.run(self.source, None if search.working else guide)
+                    if search.witness:
+                        if found := self.judge.witness(search):
+                            return found
+                        if cancels(*search.witness, self.source.n_classes, bool(frame.constant)):
+                            return None  # too close for floats, in any frame
+                    elif found := self.judge.plane(search, self.survey.spread.ceiling()):
+                        return found
+        return None
+
+    def _frames(self) -> Iterator[Frame]:
+        yield self.survey.spread.frame(self.survey.fit_intercept)
+        # One wild value, such as 1e30 for "missing", squeezes the rest of its column to nothing.
+        if not is_sparse(self.sample.X) or self.source.n_features <= LEAST_SQUARES_WIDTH:
+            yield robust_frame(self.sample.X, self.survey.spread, self.survey.fit_intercept)
+
+    def _exactly(self) -> Finding | None:
+        from novikoff.proof.close_call import settle
+
+        assert self.search
+        return settle(self.judge, self.search)
+
+    def _by_pairs(self, guide: Array | None) -> Finding | None:
+        """Two classes that overlap settle the joint question, at a fraction of its size."""
+        k = self.source.n_classes
+        rough = self._rough_plane() if guide is None else guide
+        lead, rivals = margins(self.sample.X, self.sample.y, rough)
+        if not self.survey.whole:
+            for pair in _suspects(self.sample.y, rivals, lead, k):
+                if found := self._pair(pair, rough, sample_only=True):
+                    return found
+            if k * (self.source.n_features + 1) <= SMALL_JOINT:
+                return None
+            self.effort.spend(self.source.n_rows * rough.size)
+            worst, lead = worst_of_all(self.source.map(partial(worst_rows, rough, 8 * k)), 8 * k)
+            suspects = _suspects(worst.y, worst.rivals, lead, k)
+        else:
+            suspects = _suspects(self.sample.y, rivals, lead, k)
+        return next(filter(None, (self._pair(pair, rough) for pair in suspects)), None)
+
+    def _pair(self, pair: Array, rough: Array, sample_only: bool = False) -> Finding | None:
+        solver = Solver(self.survey, self.effort, self.proving, pair_sides(pair, len(rough)))
+        guide = np.diff(rough[pair], axis=0)
+        if sample_only:
+            found = solver._by_sample(guide)
+        else:
+            search = solver._begin(self.survey.spread.frame(self.survey.fit_intercept), ANY)
+            with suppress(Stuck):
+                search.run(solver.source, guide if (solver.sample.y >= 0).any() else None)
+            found = solver.judge.witness(search) if search.witness else None
+        if not found or not found.support:
+            return None
+        rows, weights = found.support
+        witness: Weighted = Demands(rows.X, pair[rows.y], pair[rows.rivals], rows.rows), weights
+        return Finding(NOT_SEPARABLE, support=witness)
+
+    def _rough_plane(self) -> Array:
+        """Least squares on the sample or, where that is too wide, the nearest class mean."""
+        frame = self.survey.rough.frame(True)
+        X, k = frame.rows(self.sample.X), self.source.n_classes
+        members = np.zeros((X.shape[0], k))
+        members[np.arange(X.shape[0]), self.sample.y] = 1
+        sums = X.T @ members
+        if X.shape[1] <= LEAST_SQUARES_WIDTH:
+            ridge = np.eye(X.shape[1]) * (1e-3 * X.shape[0])
+            return frame.plane(np.linalg.solve(X.T @ X + ridge, sums).T)
+        means = sums.T / np.maximum(members.sum(axis=0), 1)[:, None]
+        means[:, -1] = -(means[:, :-1] ** 2).sum(axis=1) / (2 * frame.constant)
+        return frame.plane(means)
+
+
+def pair_sides(pair: Array, n_classes: int) -> Array:
+    sides = np.full(n_classes, -1, np.int32)
+    sides[pair] = 0, 1
+    return sides
+
+
+def _suspects(y: Array, rivals: Array, lead: Array, n_classes: int) -> list[Array]:
+    """The pairs of classes that a rough plane confuses most."""
+    wrong = lead <= 0
+    keys = np.minimum(y, rivals).astype(np.int64) * n_classes + np.maximum(y, rivals)
+    pairs, which = np.unique(keys[wrong], return_inverse=True)
+    harm = np.bincount(which, -lead[wrong], len(pairs))
+    worst = pairs[np.argsort(-harm, kind="stable")[:SUSPECT_PAIRS]]
+    return [np.array(divmod(key, n_classes)) for key in worst]

@@ -1,0 +1,167 @@
+"""Claims about a weighted sum of signed rows: that it is zero, or how short it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+
+import numpy as np
+
+from novikoff.model.matrix import dense
+from novikoff.model.source import Array, Block, Matrix, Source
+from novikoff.proof.checker.arithmetic import (
+    UNDERFLOW,
+    UNIT,
+    entries,
+    exact,
+    pieces,
+    root,
+    rounded,
+    sum_error,
+)
+
+MOST_VALUES = 1 << 25  # in the dense system of a witness
+ACCURATE = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """Rows, each of which is to beat one rival class, and a weight of zero or more for each."""
+
+    X: Matrix
+    y: Array
+    rivals: Array
+    weights: Array  # floats or Python integers, in any unit
+
+
+def meeting_weights(
+    claim: Combination, fit_intercept: bool, spend: Callable[[float], None] = lambda work: None
+) -> Array | None:
+    """Weights with sum 1 under which the signed rows provably sum to zero, or None.
+
+    No float weights cancel exactly. What is proved is that true ones exist, and these are their
+    roundings. `spend` is told the cost of any work in integers before it begins.
+    """
+    classes = np.unique(np.concatenate([claim.y, claim.rivals]))
+    used = np.unique(entries(claim.X)[1])
+    if len(claim.y) * len(used) * (len(classes) - 1) > MOST_VALUES:
+        return None
+    X = dense(claim.X[:, used]).astype(np.float64)
+    # A class's equations follow from those of all the others, so the first class is left out.
+    signs = (claim.y == classes[1:, None]).astype(int) - (claim.rivals == classes[1:, None])
+    if fit_intercept:
+        # The signed weights sum to zero, so moving every row alike changes nothing, and it keeps
+        # a large offset from swamping the bounds.
+        moved = np.column_stack([X - X[0], np.ones(len(X))])
+        X = np.column_stack([X, np.ones(len(X))])
+    else:
+        moved = X
+    with np.errstate(all="ignore"):
+        weights = _by_error_bounds(_equations(moved, signs))
+    return _by_integers(_equations(X, signs), claim.weights, spend) if weights is None else weights
+
+
+def _equations(X: Array, signs: Array) -> Array:
+    lines = (signs[:, None, :] * X.T).reshape(-1, len(X))
+    return lines[lines.any(axis=1)]
+
+
+def _by_error_bounds(equations: Array) -> Array | None:
+    """Enclose the solution of a square system, whose entries may each be off by one rounding.
+
+    With C a rough inverse of A and u a rough solution: if |I - CA| < 1 then A is regular, and the
+    true solution is within |C(Au - e)| / (1 - |I - CA|) of u, in the maximum norm.
+    """
+    size = equations.shape[1]
+    if len(equations) != size - 1:
+        return None
+    A = np.vstack([equations, np.ones(size)])
+    try:
+        C = np.linalg.inv(A)
+    except np.linalg.LinAlgError:
+        return None
+    u, error, spread = C[:, -1], sum_error(size), np.abs(C)
+    drift = np.abs(np.eye(size) - C @ A).sum(axis=1) + error * (spread @ np.abs(A).sum(axis=1))
+    residual = A @ u
+    residual[-1] -= 1
+    reach = spread @ (np.abs(residual) + error * (np.abs(A) @ np.abs(u)) + UNDERFLOW)
+    # With the drift below 1/4, doubling covers the division and the rounding of these bounds.
+    distance = 2 * reach.max() + UNDERFLOW
+    return u if drift.max() < 0.25 and distance < min(u.min(), ACCURATE) else None
+
+
+def _by_integers(equations: Array, claimed: Array, spend: Callable[[float], None]) -> Array | None:
+    from flint import fmpz_mat, nmod_mat
+
+    size = len(claimed)
+    spend(1000 * equations.size)
+    lines = [exact(line)[0].tolist() for line in equations] or [[0] * size]
+    system = fmpz_mat(lines)
+
+    def pivots(matrix: nmod_mat) -> list[int]:
+        reduced, rank = matrix.rref()
+        places: list[int] = []
+        for line in range(rank):
+            after = places[-1] + 1 if places else 0
+            places.append(next(j for j in range(after, matrix.ncols()) if int(reduced[line, j])))
+        return places
+
+    # Arithmetic modulo a prime only suggests a regular square part. The answer is checked in full.
+    for prime in (2**61 - 1, 2**62 - 57):
+        modular = nmod_mat(system, prime)
+        solved, chosen = pivots(modular), pivots(modular.transpose())
+        free = sorted(set(range(size)) - set(solved))
+        if not free:
+            return None
+        u = np.zeros(size, object)
+        u[free] = exact(claimed[free])[0] if len(free) > 1 else 1
+        if solved:
+            part = np.array(lines, object)[chosen]
+            bits = np.mean([int(np.abs(line).max()).bit_length() for line in part])
+            spend(len(solved) ** 3 * (bits + 8) * 2)
+            right = fmpz_mat(len(solved), 1, (-part[:, free] @ u[free]).tolist())
+            solution = fmpz_mat(part[:, solved].tolist()).solve(right).entries()
+            common = lcm(*(int(value.q) for value in solution))
+            u *= common
+            u[solved] = [int(value.p) * (common // int(value.q)) for value in solution]
+        if (system * fmpz_mat(size, 1, u.tolist())).is_zero():
+            return (u / u.sum()).astype(np.float64) if u.min() >= 0 < u.max() else None
+    return None
+
+
+def _weighted_sum(claim: Combination, n_classes: int, fit_intercept: bool) -> tuple[Array, int]:
+    """The weighted mean of the signed rows, exactly: integers, and their denominator."""
+    weights = exact(claim.weights)[0]
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("weights must be zero or more, and not all zero")
+    rows, columns, values = entries(claim.X)
+    whole, denominator = exact(values)
+    terms, constants = whole * weights[rows], weights * (denominator * fit_intercept)
+    sums = np.zeros((n_classes, claim.X.shape[1] + 1), object)
+    for classes, add in ((claim.y, np.add), (claim.rivals, np.subtract)):
+        add.at(sums, (classes[rows], columns), terms)
+        add.at(sums[:, -1], classes, constants)
+    return sums[1:] if n_classes == 2 else sums, denominator * weights.sum()
+
+
+def margin_ceiling(claim: Combination, n_classes: int, fit_intercept: bool) -> float:
+    """An upper bound on gamma: no unit plane gives all rows more than the length of their mean."""
+    sums, denominator = _weighted_sum(claim, n_classes, fit_intercept)
+    return rounded(root(Fraction((sums * sums).sum(), denominator**2), up=True), up=True)
+
+
+def nearly_meet(source: Source, claim: Combination, fit_intercept: bool) -> bool:
+    """Whether the rows' mean is, in each column, within rounding of the column's largest value."""
+    sums, denominator = _weighted_sum(claim, source.n_classes, fit_intercept)
+    rounding = float(np.finfo(claim.X.dtype).eps) / 2 + 2 * (source.n_features + 3) * UNIT
+    share = Fraction(8 * sums.size**0.5 * rounding) * denominator
+    largest = np.append(np.max(list(source.map(_largest)), axis=0), 1)
+    gaps = np.abs(sums).max(axis=0)
+    return all(gaps[j] <= share * Fraction(largest[j]) for j in np.flatnonzero(gaps))
+
+
+def _largest(block: Block) -> Array:
+    largest = np.zeros(block.X.shape[1])
+    for _, X in pieces(block.X):
+        np.maximum(largest, dense(abs(X).max(axis=0)).ravel(), out=largest)
+    return largest

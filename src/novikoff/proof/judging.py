@@ -1,0 +1,97 @@
+"""From what a search ends with to a verdict, or to None where that is too close to call."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from novikoff.model.source import Array, Block, Matrix, Source
+from novikoff.proof import checker
+from novikoff.proof.effort import Effort
+from novikoff.proof.finding import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, Finding, Weighted
+from novikoff.proof.frame import Frame
+from novikoff.proof.rows import Demands, margins, rounding_bounds, row_size, signed_rows
+from novikoff.proof.search import WIDEST, Search
+
+CANCELLED = 1e-12
+
+
+def cancels(rows: Demands, weights: Array, n_classes: int, fit_intercept: bool) -> bool:
+    """Whether the weighted rows sum to nothing but rounding, in every column."""
+    X = Frame.plain(rows.X.shape[1], float(fit_intercept)).rows(rows.X)
+    Z = signed_rows(X, rows.y, rows.rivals, n_classes, sparse=not isinstance(X, np.ndarray))
+    return bool((np.abs(weights @ Z) <= CANCELLED * (weights @ abs(Z))).all())
+
+
+def as_claim(support: Weighted) -> checker.Combination:
+    rows, weights = support
+    return checker.Combination(rows.X, rows.y, rows.rivals, weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    source: Source
+    sample: Matrix
+    fit_intercept: bool
+    effort: Effort
+    proving: bool
+
+    def witness(self, search: Search) -> Finding | None:
+        support = search.support()
+        assert support
+        if not self.proving:
+            holds = cancels(*support, self.source.n_classes, self.fit_intercept)
+            return Finding(NOT_SEPARABLE, support=support) if holds else None
+        return self.exact_witness(support)
+
+    def exact_witness(self, support: Weighted) -> Finding | None:
+        self.effort.report("Checking the witness", 0)
+        weights = checker.meeting_weights(as_claim(support), self.fit_intercept, self.effort.spend)
+        if weights is None:
+            return None
+        used = np.flatnonzero(weights)
+        return Finding(NOT_SEPARABLE, support=(support[0].take(used), weights[used]))
+
+    def plane(self, search: Search, ceiling: Array) -> Finding | None:
+        """`ceiling` bounds the columns, which nearly always saves a pass."""
+        plane, support = search.plane, search.support()
+        terms = 2 * (np.abs(plane) @ np.append(ceiling, 1)).max()
+        if search.least > 2 * self.roundings()[0] * terms + 1e-3:
+            return self._separable(plane, support)
+        if search.slack > WIDEST or support is None:
+            return None
+        return self.narrow_plane(plane, support)
+
+    def narrow_plane(self, plane: Array, support: Weighted) -> Finding | None:
+        """The verdict for a plane that is about the widest, which `support` holds."""
+        self.effort.spend(3 * self.source.n_rows * row_size(self.sample) * len(plane))
+        beyond_input, beyond_sums = np.all(
+            list(self.source.map(partial(_clears, plane, self.roundings()))), axis=0
+        )
+        if not beyond_sums:
+            return None
+        found = None if beyond_input else self.only_by_rounding(plane, support)
+        return found or self._separable(plane, support)
+
+    def only_by_rounding(self, plane: Array, support: Weighted) -> Finding | None:
+        close = checker.nearly_meet(self.source, as_claim(support), self.fit_intercept)
+        if close and checker.least_margin(self.source, plane) > 0:
+            return Finding(ONLY_BY_ROUNDING, plane, support)
+        return None
+
+    def roundings(self) -> tuple[float, float]:
+        """The relative error of a score with the input's rounding, and from its sum alone."""
+        # Twice the usual bound: once for the sum computed here, once for anyone else's.
+        sums = (self.source.n_features + 3) * 2.0**-52
+        return sums + float(np.finfo(self.sample.dtype).eps) / 2, sums
+
+    def _separable(self, plane: Array, support: Weighted | None) -> Finding | None:
+        if self.proving and not checker.least_margin(self.source, plane) > 0:
+            return None
+        return Finding(SEPARABLE, plane, support)
+
+
+def _clears(plane: Array, roundings: tuple[float, float], block: Block) -> list[bool]:
+    lead = margins(block.X, block.y, plane)[0]
+    terms = rounding_bounds(block.X, plane, 1.0)
+    return [bool((lead > share * terms + 1e-300).all()) for share in roundings]
