@@ -1,0 +1,106 @@
+"""What one cell means: a number, a truth value, a word, or nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+Value: TypeAlias = float | bool | str
+
+MISSING = {
+    *("", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+}
+# Among numbers these mean nothing. Among words they may be a category or a label.
+MISSING_AMONG_NUMBERS = {"-", "--", "—", "–", ".", "none", "missing"}
+TRUTHS = {"true": True, "false": False}
+
+
+def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+"
+    digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    return re.compile(rf"[+-]?(?:{digits}(?:e[+-]?\d+)?|inf|infinity)")
+
+
+NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
+TO_PLAIN = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
+ACCOUNTING_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+QUANTITY = re.compile(r"[$€£¥]\s?[+-]?\d[\d.,]*|[+-]?[$€£¥]?\d[\d., ]*(?:[%$€£¥°]|[^\W\d]).{0,5}")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|(?:19|20)\d\d[-/][01]\d"
+    rf"|\d{{4}}年\d\d?月(?:\d\d?日)?|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}"
+    rf"|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}}"
+)
+DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:[t, ]+{_TIME})?|{_TIME}")
+
+
+def key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or the width of their letters."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        text = text.replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.casefold().split())
+
+
+def as_number(folded: str, decimal: str) -> float | None:
+    """The number that a `key` spells, if it spells one."""
+    if negative := ACCOUNTING_NEGATIVE.fullmatch(folded):
+        folded = "-" + (negative[1] or negative[2])
+    if NUMBER[decimal].fullmatch(folded):
+        return float(folded.translate(TO_PLAIN[decimal]))
+    return None
+
+
+def parse(cell: Any, decimal: str | None = "point") -> Value | None:
+    """A cell's value. With no `decimal` mark known, a number with a comma in it stays a word."""
+    if cell is None or isinstance(cell, bool):
+        return cell
+    if isinstance(cell, int | float):
+        return float(cell) if cell == cell else None
+    folded = key(text := str(cell))
+    if folded in MISSING:
+        return None
+    if folded in TRUTHS:
+        return TRUTHS[folded]
+    number = as_number(folded, decimal or "point") if decimal or "," not in folded else None
+    return text.strip() if number is None else number
+
+
+def is_number(cell: Any) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return any(isinstance(parse(cell, mark), float | bool) for mark in NUMBER)
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The mark that most numbers can only be read with; None if, like 1,234, none of them tells."""
+    votes = dict.fromkeys(NUMBER, 0)
+    for cell in cells:
+        if isinstance(cell, str) and ("," in cell or "." in cell):
+            fitting = [mark for mark in NUMBER if as_number(key(cell), mark) is not None]
+            if len(fitting) == 1:
+                votes[fitting[0]] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def spelling(value: Value) -> str:
+    """A value as text, with whole numbers written without a point."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    return str(value)
+
+
+def value_key(value: Any) -> float | str:
+    """Equal for labels or categories that mean the same: `Yes` and `yes `, `1`, `1.0` and `+1`."""
+    parsed = parse(value)
+    return key(str(value)) if parsed is None or isinstance(parsed, str) else float(parsed)
+
+
+def in_order(keys: Iterable[float | str]) -> list[float | str]:
+    return sorted(keys, key=lambda found: (isinstance(found, str), found))

@@ -1,0 +1,155 @@
+"""Text tables: CSV, TSV, and columns parted by spaces."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.tables.cells import is_number
+from novikoff.tables.layout import COMMENTS, Layout, Row, find_layout, usual
+from novikoff.tables.options import Options
+from novikoff.tables.plain import PlainFile, decoded, occurrences
+from novikoff.tables.table import Reader, Span, Table
+
+SPACES = " "
+SEPARATORS = ("\t", ";", ",", "|", "，")
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
+WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+HEAD_BYTES = 1 << 16
+HEAD_LINES = 200
+TAIL_BYTES = 2048
+# Below this, Python has read the file before Polars is imported.
+SMALL_FILE = 1_500_000_000
+
+
+class DelimitedReader(Reader):
+    quote = '"'
+    separator: str
+    layout: Layout
+
+    def __init__(self, file: PlainFile, options: Options, known: Sequence[str]) -> None:
+        self.file, self.name, self.n_bytes = file, file.name, file.size
+        head = head_of(file)
+        declared = re.match(r'"?sep=(.)"?\s*?\n', head)
+        self.separator = _given(options.separator) or (declared[1] if declared else _vote(head))
+        rows = islice(self.rows(head, 1, strict=False), bool(declared), None)
+        self.layout = find_layout(self.name, rows, options, known, None)
+        self.layout.describe(self)
+
+    def rows(self, text: str, first: int, strict: bool = True) -> Iterator[Row]:
+        return _rows(self.name, text, first, self.separator, self.quote, strict)
+
+    def spans(self, n_bytes: int) -> Iterator[Span]:
+        with open(self.file.path, "rb") as file:
+            start = sum(map(len, islice(file, self.layout.start - 1)))
+        return self.file.lines(start, self.layout.start, n_bytes, self.quote.encode())
+
+    def table(self, span: Span) -> Table:
+        data = self.file.read(span.start, span.stop)
+        if self.n_bytes > SMALL_FILE and (table := self._regular(data, span.first_row)) is not None:
+            return table
+        text = decoded(self.file, data, span.first_row)
+        return self.layout.table(self.rows(text, span.first_row), self.verbatim)
+
+    def _regular(self, data: bytes, first: int) -> Table | None:
+        """The rows as Polars reads them, unless any needs the care that `Layout` gives."""
+        from novikoff.tables import frames
+
+        layout, separator = self.layout, self.separator.encode()
+        if len(separator) > 1:
+            return None
+        if self.separator == SPACES:
+            data = _single_spaced(data)
+        numeric = set(layout.numeric) - set(self.verbatim)
+        frame = frames.read_csv(data, self.separator, self.quote, layout, numeric)
+        n_lines = occurrences(data, b"\n") + (not data.endswith(b"\n"))
+        if frame is None or len(frame) != n_lines:
+            return None
+        if frame[:, layout.least - 1].has_nulls() and (
+            occurrences(data, separator) != n_lines * (frame.width - 1)
+            or frames.has_sparse_rows(frame, frame.columns[layout.numeric[0] if numeric else 0])
+        ):
+            return None
+        table = frames.as_table(frame, np.arange(first, first + n_lines), self, layout.decimal)
+        return None if layout.may_hide_asides(table) else table
+
+
+def head_of(file: PlainFile) -> str:
+    """The first lines: enough of them to see the table, however wide it is."""
+    with open(file.path, "rb") as stream:
+        head = stream.read(HEAD_BYTES) + stream.readline()
+        head += b"".join(islice(stream, max(0, 30 - head.count(b"\n"))))
+    return decoded(file, head, 1)
+
+
+def _given(separator: str | None) -> str | None:
+    separator = SEPARATOR_NAMES.get(separator or "", separator)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise InputError(f"--separator must be one character, tab or space, not {separator!r}.")
+    return separator
+
+
+def _rows(
+    name: str, text: str, first: int, separator: str, quote: str, strict: bool
+) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="\n")
+    if separator == SPACES:
+        for number, line in enumerate(lines, first):
+            yield number, [a or b for a, b in WORD.findall(line)] if quote in line else line.split()
+        return
+    # A quotation mark in a comment opens nothing.
+    safe = (line.replace(quote, "") if line.startswith("# ") else line for line in lines)
+    reader = csv.reader(safe, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    done = 0
+    try:
+        for row in reader:
+            if strict and reader.line_num > done + 1 and row[-1].endswith("\n"):
+                raise csv.Error("a quotation mark is never closed")
+            yield first + done, row
+            done = reader.line_num
+    except csv.Error as error:
+        if strict:
+            raise InputError(f"{name}, row {first + done} cannot be read: {error}.") from None
+
+
+def _vote(head: str) -> str:
+    """The separator that parts the most lines evenly, and into the most numbers."""
+    lines = [line for line in head.split("\n") if line.strip()]
+    lines = [line for line in lines if not line.lstrip().startswith(COMMENTS)] or lines
+    text = "\n".join(lines[:HEAD_LINES])
+
+    def merit(separator: str) -> tuple[bool, int, float]:
+        rows = [row for _, row in _rows("", text, 1, separator, '"', False)]
+        width = usual([len(row) for row in rows]) if rows else 0
+        even = [row for row in rows if len(row) == width]
+        if width < 2 or 3 * len(even) < len(rows):
+            return False, 0, 0
+        last = even[-3:]
+        # Several numbers in one cell show that spaces part the columns too.
+        glued = all(any(map(_is_several_numbers, row)) for row in last)
+        numbers = sum(is_number(cell) for row in last for cell in row[:50])
+        return not glued, numbers, len(even)
+
+    merits = {separator: merit(separator) for separator in SEPARATORS if separator in text}
+    best = max(merits, key=merits.__getitem__, default=SPACES)
+    return best if best in merits and merits[best][0] else SPACES
+
+
+def _is_several_numbers(cell: str) -> bool:
+    parts = cell.split()
+    return len(parts) > 1 and not is_number(cell) and all(map(is_number, parts[:4]))
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """Each run of spaces and tabs as one space, and none at either end of a line."""
+    codes = np.frombuffer(data.translate(bytes.maketrans(b"\t\r", b"  ")), np.uint8)
+    space = codes == ord(" ")
+    after_gap = np.concatenate(([True], (space | (codes == ord("\n")))[:-1]))
+    if (extra := space & after_gap).any():
+        codes = codes[~extra]
+    trailing = (codes == ord(" ")) & np.concatenate((codes[1:] == ord("\n"), [True]))
+    return (codes[~trailing] if trailing.any() else codes).tobytes()

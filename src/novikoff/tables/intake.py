@@ -1,0 +1,202 @@
+"""Open files as a series of labelled tables. Reading and streaming both start here."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.preparation import Preparation
+from novikoff.model.source import Array, Progress
+from novikoff.model.threads import cores
+from novikoff.tables.cells import value_key
+from novikoff.tables.label_file import LabelFile
+from novikoff.tables.labels import is_among, wanted_keys
+from novikoff.tables.matching import match_roles
+from novikoff.tables.opening import open_reader
+from novikoff.tables.options import Options, name_key
+from novikoff.tables.preparing import missing_cells
+from novikoff.tables.roles import Roles, choose_roles
+from novikoff.tables.table import Reader, Span, Table
+from novikoff.tables.wording import listed
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+HEAD_ROWS = 100
+MAX_THREADS = 8
+NO_LABEL, OTHER_CLASS, INCOMPLETE = "no label", "not in --classes", "a missing cell"
+
+
+@dataclass(frozen=True)
+class Like:
+    """What a model knows of its training data."""
+
+    preparation: Preparation
+    classes: Array
+
+    @classmethod
+    def of(cls, model: Any) -> "Like | None":
+        if model is None:
+            return None
+        model = getattr(model, "model_", model)
+        if getattr(model, "preparation", None) is None:
+            raise InputError("like must be a fitted estimator, a loaded model, or a Dataset.")
+        return cls(model.preparation, np.asarray(model.classes))
+
+
+class Piece(NamedTuple):
+    reader: Reader
+    span: Span
+    offset: int  # how many rows come before it, counting those that are left out
+
+
+class Intake:
+    def __init__(
+        self, sources: Sequence[Any], options: Options, like: Like | None, every_row: bool = False
+    ) -> None:
+        self.options, self.like, self.every_row = options, like, every_row
+        model = None if like is None else like.preparation
+        known = () if model is None or not model.named else model.columns
+        self.readers = [open_reader(source, options, known) for source in sources]
+        self.first = first = self.readers[0]
+        for reader in self.readers[1:]:
+            if [*map(name_key, reader.names)] != [*map(name_key, first.names)]:
+                raise InputError(
+                    f"{reader.name} and {first.name} have different columns: "
+                    f"{listed(reader.names)}, and {listed(first.names)}."
+                )
+        self.label_file = None if options.labels is None else LabelFile(options)
+        self.head = self._head()
+        if like is None:
+            self.roles = choose_roles(first, self.head, options)
+            self.only = wanted_keys(options.classes)
+        else:
+            self.roles = match_roles(first, self.head, options, like.preparation, like.classes)
+            self.only = [] if every_row else [*map(value_key, like.preparation.only or ())]
+            if self.roles.target is not None and self._nothing_in(self.roles.target):
+                self.roles.target = None
+        for reader in self.readers:
+            reader.verbatim = [] if like is None or self.roles.id is None else [self.roles.id]
+            reader.unwanted = [at for at in self.roles.left_out if at != self.roles.id]
+        self.complete: Roles | None = None  # if set, rows that lack one of its features go
+        self.n_bytes = sum(reader.n_bytes for reader in self.readers)
+        self.rows_left_out: Counter[str] = Counter()
+        self.first_left_out: dict[str, list[int]] = {}
+
+    @property
+    def name(self) -> str:
+        data = listed([reader.name for reader in self.readers], most=3)
+        return data if self.label_file is None else f"{data} + {self.label_file.name}"
+
+    @property
+    def target_name(self) -> str | None:
+        if self.label_file is not None:
+            return self.label_file.target_name
+        if (at := self.roles.target) is None:
+            return self.first.own_label
+        return self.first.names[at] if self.first.named else f"column {at + 1}"
+
+    def _head(self) -> Table:
+        """The first rows, from which the columns' roles are told."""
+        for reader in self.readers:
+            n_bytes, table, last = 1 << 14, None, None
+            while (span := next(reader.spans(n_bytes), None)) not in (None, last):
+                assert span is not None
+                table, last, n_bytes = reader.outline(span), span, n_bytes * 8
+                if len(table) >= HEAD_ROWS or span.n_bytes > 1 << 24:
+                    break
+            if table is not None and len(table):
+                return table.take(slice(HEAD_ROWS))
+        raise InputError(f"{self.first.name} has no rows of data.")
+
+    def _nothing_in(self, at: int) -> bool:
+        return len(self.head) < HEAD_ROWS and bool(np.isnan(self.head.cells[:, at]).all())
+
+    def scan(
+        self, n_bytes: int, outline: bool = False, progress: Progress | None = None
+    ) -> Iterator[tuple[Piece, Table]]:
+        """Every piece in order, keeping account of the rows that are left out."""
+        self.rows_left_out, self.first_left_out = Counter(), {}
+        offset = done = 0
+
+        def parse(place: tuple[Reader, Span]) -> tuple[Reader, Span, Table]:
+            reader, span = place
+            return reader, span, reader.outline(span) if outline else reader.table(span)
+
+        places = ((reader, span) for reader in self.readers for span in reader.spans(n_bytes))
+        for reader, span, whole in in_order_on_threads(parse, places):
+            piece = Piece(reader, span, offset)
+            offset, done = offset + len(whole), done + span.n_bytes
+            if self.label_file is not None and offset > len(self.label_file):
+                continue  # counted, so that the error can give both numbers
+            table, left_out = self._selected(piece, whole)
+            for why, rows in {"not data": whole.passed_over, **left_out}.items():
+                if len(rows):
+                    self.rows_left_out[why] += len(rows)
+                    first = self.first_left_out.setdefault(why, [])
+                    first += map(int, rows[: 6 - len(first)])
+            if progress is not None:
+                progress("Reading", done, self.n_bytes)
+            yield piece, table
+        if self.label_file is not None:
+            self.label_file.check_length(self.first.name, offset)
+
+    def table(self, piece: Piece) -> Table:
+        return self._selected(piece, piece.reader.table(piece.span))[0]
+
+    def _selected(self, piece: Piece, table: Table) -> tuple[Table, dict[str, Array]]:
+        """The table with its labels and without unwanted rows; and those rows, by reason."""
+        if self.label_file is not None:
+            ids = (
+                None if self.roles.id is None else (self.first.names[self.roles.id], self.roles.id)
+            )
+            table = replace(table, label=self.label_file.beside(table, piece.offset, ids))
+        elif self.roles.target is not None:
+            table = replace(table, label=table.column(self.roles.target))
+        unwanted = {}
+        if table.label is not None and not self.every_row:
+            unwanted[NO_LABEL] = np.isnan(table.label.values)
+            if self.options.missing == "error" and unwanted[NO_LABEL].any():
+                row = table.rows[unwanted[NO_LABEL].argmax()]
+                raise InputError(f"{piece.reader.name}, row {row} has no label.")
+            if self.only:
+                unwanted[OTHER_CLASS] = ~is_among(table.label, self.only)
+        if self.complete is not None:
+            missing = missing_cells(table, self.complete)
+            missing[np.any(list(unwanted.values()), axis=0)] = False
+            unwanted[INCOMPLETE] = missing.any(axis=1)
+            for row, place in np.argwhere(missing)[: self.options.missing == "error"]:
+                raise InputError(
+                    f"{piece.reader.name}, row {table.rows[row]}: "
+                    f"{self.first.names[self.complete.features[place]]} is missing. "
+                    "Mend the cell, or give --missing fill or --missing drop."
+                )
+        kept, left_out = np.ones(len(table), bool), {}
+        for why, rows in unwanted.items():
+            if rows.any():
+                left_out[why] = table.rows[rows & kept]
+                kept &= ~rows
+        return table.take(np.flatnonzero(kept)) if left_out else table, left_out
+
+
+def in_order_on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, working a few items ahead. Unlike a pool's own, it holds only those few results."""
+    remaining = iter(items)
+    first = list(islice(remaining, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    threads = min(cores(), MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        coming: deque[Any] = deque()
+        for item in chain(first, remaining):
+            coming.append(pool.submit(work, item))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()

@@ -1,0 +1,93 @@
+"""Labels that come in a file of their own, one for each row of the data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.tables.cells import spelling, value_key
+from novikoff.tables.labels import Tally, choose_target
+from novikoff.tables.names import names_an_id
+from novikoff.tables.opening import open_reader
+from novikoff.tables.options import Options, find_name, pick
+from novikoff.tables.table import Column, Reader, Table
+from novikoff.tables.wording import count, quoted
+
+
+class LabelFile:
+    def __init__(self, options: Options) -> None:
+        own = Options(encoding=options.encoding)
+        try:
+            reader = open_reader(options.labels, own)
+        except InputError:
+            if options.header is None:
+                raise
+            reader = open_reader(options.labels, replace(own, header=options.header))
+        if reader.sparse:
+            raise InputError(f"--labels: {reader.name} holds sparse rows, not a column of labels.")
+        self.name, self.names = reader.name, reader.names if reader.named else []
+        span = next(reader.spans(1 << 30), None)
+        if span is None or not len(table := reader.table(span)):
+            raise InputError(f"{self.name} has no labels in it.")
+        self.table, self.target_name = table, "label"
+        filled = np.flatnonzero(~np.isnan(table.cells).all(axis=0)).tolist() or [0]
+        if len(table) == 1 and not reader.named and not table.words:
+            self.column = Column(table.cells[0, filled])  # a row of labels, as MATLAB keeps them
+        elif options.target is None and _is_one_hot(table, filled):
+            self.column = Column(table.numbers(filled).argmax(axis=1).astype(np.float64))
+            if reader.named:
+                self.column = Column(self.column.values, [reader.names[at] for at in filled])
+        else:
+            at = _label_position(reader, table, filled, options)
+            self.column = table.column(at)
+            self.target_name = reader.names[at] if reader.named else "label"
+
+    def __len__(self) -> int:
+        return len(self.column.values)
+
+    def check_length(self, data: str, n_rows: int) -> None:
+        if n_rows != len(self):
+            raise InputError(
+                f"{data} has {count(n_rows, 'row')}, but {self.name} has "
+                f"{count(len(self), 'label')}. Each row needs one label, in the same order."
+            )
+
+    def beside(self, table: Table, offset: int, ids: tuple[str, int] | None) -> Column:
+        """The labels of a piece of the data. If both files have the id column, it must agree."""
+        rows = slice(offset, offset + len(table))
+        if ids is not None and (at := find_name(ids[0], self.names)) is not None:
+            ours, theirs = _keys(self.table.column(at).take(rows)), _keys(table.column(ids[1]))
+            for row in np.flatnonzero(ours != theirs)[:1]:
+                raise InputError(
+                    f"{self.name}, row {self.table.rows[rows][row]} has the {ids[0]} "
+                    f"{quoted(spelling(ours[row]))} where the data has "
+                    f"{quoted(spelling(theirs[row]))}. Put both files in the same order."
+                )
+        return self.column.take(rows)
+
+
+def _keys(column: Column) -> np.ndarray:
+    values, codes = column.coded()
+    return np.array([*map(value_key, values), ""], object)[codes]
+
+
+def _is_one_hot(table: Table, filled: list[int]) -> bool:
+    cells = table.numbers(filled)
+    binary = len(filled) > 1 and not table.words and np.isin(cells, (0, 1)).all()
+    return bool(binary and (cells.sum(axis=1) == 1).all())
+
+
+def _label_position(reader: Reader, table: Table, filled: list[int], options: Options) -> int:
+    if options.target is not None:
+        return pick(options.target, reader.names, "--target")
+    free = [at for at in filled if not names_an_id(reader.names[at])] or filled
+    head = table.take(slice(100))
+    at = choose_target(reader.name, reader.names, reader.named, head, free)
+    others = [
+        other for other in free if other != at and len(Tally().add(head.column(other))) < len(head)
+    ]
+    if others and at == free[-1] and not reader.named:
+        raise InputError(
+            f"{reader.name} has several columns. Say which is the label with --target."
+        )
+    return at

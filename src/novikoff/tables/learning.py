@@ -1,0 +1,215 @@
+"""From a survey of the rows to their preparation, their classes and an account of both."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.preparation import Preparation
+from novikoff.model.source import Array
+from novikoff.tables import labels
+from novikoff.tables.cells import spelling, value_key
+from novikoff.tables.intake import OTHER_CLASS, Intake
+from novikoff.tables.matching import first_index
+from novikoff.tables.preparing import Preparer
+from novikoff.tables.roles import AN_ID, ROW_NUMBERS, Roles
+from novikoff.tables.survey import SparseSurvey, Survey
+from novikoff.tables.table import Column, Table
+from novikoff.tables.wording import count, listed, quoted, rows_named
+
+NamedTables = Iterable[tuple[str, Table]]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    roles: Roles
+    preparation: Preparation
+    preparer: Preparer
+    classes: Array
+    n_rows: int
+    account: dict[str, Any]  # the fields of an `Account`
+
+    def codes(self, label: Column) -> Array:
+        return labels.class_codes(label, self.classes.tolist(), self.preparation.positive)
+
+
+def learn(intake: Intake, scan: Callable[[], NamedTables]) -> Learnt:
+    """`scan` goes through the rows. It is called again only if the first look cannot settle all."""
+    options = intake.options
+    survey = surveyed(intake, intake.roles, scan())
+    if intake.like is None:
+        classes, positive, only = _classes(intake, survey)
+    roles = survey.settle(insisted=bool(options.features))
+    if not roles.features and not intake.first.sparse:
+        why = [f"{intake.first.names[at]} ({why})" for at, why in roles.left_out.items()]
+        raise InputError(f"{intake.name} has no column left to use as a feature: {listed(why)}.")
+    if options.missing != "fill" and any(map(survey.n_missing, roles.features)):
+        intake.complete = roles
+    if intake.complete is not None or survey.missed_categories(roles):
+        survey = surveyed(intake, roles, scan())
+        if intake.like is None:
+            classes, positive, only = _classes(intake, survey)
+    if intake.like is None:
+        names = intake.first.names
+        columns = [
+            intake.target_name if at == roles.target else name for at, name in enumerate(names)
+        ]
+        plain = Preparation(
+            n_features=0,
+            columns=tuple(map(str, columns)),
+            named=intake.first.named,
+            target=intake.target_name,
+            id_column=None if roles.id is None else names[roles.id],
+            positive=positive,
+            only=only,
+        )
+        preparation, known = fitted(plain, survey, roles), np.array(classes)
+    else:
+        preparation, known = intake.like.preparation, intake.like.classes
+    return concluded(intake, survey, roles, preparation, known)
+
+
+def surveyed(intake: Intake, roles: Roles, tables: NamedTables) -> Survey:
+    kind = SparseSurvey if intake.first.sparse else Survey
+    survey = kind(intake.first.names, roles, intake.options.standardize and intake.like is None)
+    for file, table in tables:
+        survey.add(file, table)
+    if not survey.n_rows:
+        if intake.only and intake.rows_left_out[OTHER_CLASS]:
+            raise InputError(
+                f"--classes: no row of {intake.name} has the label "
+                f"{listed([quoted(spelling(key)) for key in intake.only], 'or')}."
+            )
+        why = [f"{n:,} ({why})" for why, n in intake.rows_left_out.items()]
+        raise InputError(f"{intake.name} has no rows left, after leaving out {listed(why)}.")
+    return survey
+
+
+def fitted(preparation: Preparation, survey: Survey, roles: Roles) -> Preparation:
+    """The preparation with the fills, categories and scales of the surveyed rows."""
+    if isinstance(survey, SparseSurvey):
+        if not preparation.n_features:
+            first = int(survey.lowest > 0)
+            width = max(1, survey.highest + 1 - first)
+            preparation = replace(preparation, n_features=width, first_index=first)
+        if not survey.spread:
+            return preparation
+        scales = survey.scales(preparation.first_index, preparation.n_features)
+        return replace(preparation, scales=scales)
+    inputs = survey.inputs(roles)
+    centres, scales = survey.scaling(roles) if survey.spread else (None, None)  # type: ignore[assignment]
+    width = sum(len(column.feature_names) for column in inputs)
+    return replace(preparation, n_features=width, inputs=inputs, centres=centres, scales=scales)
+
+
+def _classes(intake: Intake, survey: Survey) -> tuple[list[Any], Any, Any]:
+    options, reader, target = intake.options, intake.first, intake.roles.target
+    chosen = target is None or options.target is not None
+    if not intake.only and (fault := labels.label_fault(survey.labels, chosen)):
+        advice = ""
+        if target is not None:
+            advice = " " + labels.likely_targets(reader.names, reader.named, intake.head, target)
+        which = "" if target is None else f" ({intake.target_name})"
+        raise InputError(f"In {intake.name}, the label{which} {fault}.{advice}")
+    return labels.find_classes(survey.labels, options.positive, options.classes)
+
+
+def concluded(
+    intake: Intake, survey: Survey, roles: Roles, preparation: Preparation, classes: Array
+) -> Learnt:
+    first = first_index(preparation, survey.lowest) if isinstance(survey, SparseSurvey) else 1
+    names = intake.first.names
+    missing = {
+        name: survey.n_missing(at)
+        for at, name in zip(roles.features, preparation.features, strict=False)
+    }
+    account: dict[str, Any] = {
+        "name": intake.name,
+        "options": intake.options.to_json(),
+        "preparation": preparation,
+        "classes": classes,
+        "n_rows": survey.n_rows,
+        "left_out": {names[at]: why for at, why in sorted(roles.left_out.items())},
+        "rows_left_out": dict(intake.rows_left_out),
+        "filled": {name: cells for name, cells in missing.items() if cells},
+    }
+    notes = [note for reader in intake.readers[:3] for note in reader.notes]
+    notes += [*_left_out_notes(intake, roles), *roles.notes]
+    notes += _filling_notes(account["filled"], preparation)
+    if intake.like is None and preparation is not None:
+        notes += _training_notes(intake, survey, preparation)
+    else:
+        notes += _novelty_notes(survey, roles, preparation, classes, first)
+    account["notes"] = list(dict.fromkeys(notes))
+    preparer = Preparer(preparation, roles, first)
+    return Learnt(roles, preparation, preparer, classes, survey.n_rows, account)
+
+
+def _left_out_notes(intake: Intake, roles: Roles) -> Iterator[str]:
+    reader, model = intake.first, intake.like and intake.like.preparation
+    reasons: dict[str, list[str]] = {}
+    for at, why in sorted(roles.left_out.items()):
+        name, unnamed = reader.names[at], at in reader.unnamed
+        expected = model and (at == roles.id or unnamed or name in model.columns)
+        if not expected and not (unnamed and why == "empty"):
+            reasons.setdefault(why, []).append(f"column {at + 1}" if unnamed else name)
+    for why, names in reasons.items():
+        advice = "; name it in --features to keep it" if why in (ROW_NUMBERS, AN_ID) else ""
+        yield f"Left out {listed(names)} ({why}{advice})."
+    for why, total in intake.rows_left_out.items():
+        first = intake.first_left_out[why]
+        which = rows_named(first) if total == len(first) else count(total, "row")
+        yield f"Left out {which} ({why})."
+
+
+def _filling_notes(filled: dict[str, int], preparation: Preparation) -> Iterator[str]:
+    columns = [column for column in preparation.inputs if column.name in filled]
+    for column in columns[:3]:
+        fill = column.fill
+        value = f"commonest value, {fill}" if isinstance(fill, str) else f"mean, {fill or 0:.6g}"
+        cells = count(filled[column.name], "missing cell")
+        yield f"Filled {cells} in {column.name} with the training {value}."
+    if rest := columns[3:]:
+        cells = count(sum(filled[column.name] for column in rest), "missing cell")
+        yield f"Filled {cells} in {listed([column.name for column in rest])} likewise."
+
+
+def _training_notes(intake: Intake, survey: Survey, preparation: Preparation) -> Iterator[str]:
+    yield from labels.spelling_notes(survey.labels)
+    reader, target = intake.first, intake.roles.target
+    if intake.options.target is None and target is not None and not reader.named:
+        first = survey.tallies.get(0, ())
+        if len(survey.labels) > 2 and len(first) == 2:
+            yield "Took the last column as the label. If it is the first, give --target 1."
+    elif intake.options.target is None and target not in (None, len(reader.names) - 1):
+        yield f"Took {preparation.target} as the label; --target picks another column."
+    if encoded := [column for column in preparation.inputs if column.categories]:
+        width = sum(len(column.feature_names) for column in encoded)
+        names = listed([column.name for column in encoded])
+        yield f"Encoded {names} as categories: {count(width, 'feature')} of 0 or 1."
+    if preparation.scales is not None:
+        mean = "" if preparation.centres is None else "mean 0 and "
+        yield f"Standardized the number columns to {mean}deviation 1."
+
+
+def _novelty_notes(
+    survey: Survey, roles: Roles, preparation: Preparation, classes: Array, first: int
+) -> Iterator[str]:
+    """What a file has that the model never saw."""
+    for at, column in zip(roles.features, preparation.inputs, strict=False):
+        if column.categories is not None:
+            known = set(map(value_key, column.categories))
+            met = survey.tallies[at].values()
+            if new := [quoted(spelling(value)) for value in met if value_key(value) not in known]:
+                yield f"{column.name} has {listed(new)}, unseen in training and given no weight."
+    if isinstance(survey, SparseSurvey):
+        last = first + preparation.n_features - 1
+        if survey.highest > last or survey.lowest < first:
+            yield f"Features outside {first} to {last} were unseen in training and have no weight."
+    met = survey.labels.values()
+    every = Column(np.arange(len(met), dtype=float), met)
+    codes = labels.class_codes(every, classes.tolist(), preparation.positive)
+    if new := [quoted(spelling(met[at])) for at in np.flatnonzero(codes < 0)]:
+        yield f"The model has no class {listed(new, 'or')}: it knows {listed(classes.tolist())}."

@@ -1,0 +1,165 @@
+"""The one way in: a file as people saved it, to rows that a model can use."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from novikoff.model.dataset import Dataset
+from novikoff.model.source import Array, Matrix, Progress
+from novikoff.tables.intake import Intake, Like, in_order_on_threads
+from novikoff.tables.labels import UNKNOWN, UNLABELLED, as_labels
+from novikoff.tables.learning import Learnt, concluded, fitted, learn, surveyed
+from novikoff.tables.limits import check_memory
+from novikoff.tables.options import Options
+from novikoff.tables.table import Column, Table, joined, stacked
+
+PIECE_BYTES = 1 << 22
+
+Tables = list[tuple[str, Table]]  # each with the name of its file
+
+
+def read(
+    path: Any,
+    *,
+    labels: Any = None,
+    target: str | int | None = None,
+    sheet: str | int | None = None,
+    drop: Any = (),
+    features: Any = (),
+    categorical: Any = (),
+    missing: str = "fill",
+    standardize: bool = False,
+    positive: Any = None,
+    classes: Any = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    format: str | None = None,
+    like: Any = None,
+    every_row: bool = False,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Read a table, a spreadsheet, a libsvm file, a data frame, or a list of like files.
+
+    Columns and sheets are given by name, or by number from 1. The label is `target`, else a
+    column named as one, else the last; or it comes from the file `labels`. Ids, row numbers and
+    dates are left out, text becomes categories, and missing cells are filled. `notes` in the
+    result says which of these happened.
+
+    With `like`, a fitted or loaded model, the columns are prepared as that model's were, and
+    labels are optional. `every_row` then keeps rows that have no label or one outside `classes`.
+    """
+    given = locals()
+    options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
+    sources = path if isinstance(path, list | tuple) else [path]
+    intake = Intake(sources, options, Like.of(like), every_row and like is not None)
+    tables: Tables = []
+
+    def scan() -> Iterator[tuple[str, Table]]:
+        tables.clear()
+        for named in _tables(intake, progress):
+            tables.append(named)
+            yield named
+
+    learnt = learn(intake, scan)
+    return _dataset(intake, learnt, tables, Splitter(intake, learnt))
+
+
+def _tables(intake: Intake, progress: Progress | None = None) -> Iterator[tuple[str, Table]]:
+    checked = False
+    for piece, table in intake.scan(PIECE_BYTES, progress=progress):
+        if not checked:
+            # The cells are held as read and as prepared.
+            whole = intake.n_bytes / max(piece.span.n_bytes, 1)
+            check_memory(intake.name, 2 * whole * table.n_bytes)
+            checked = True
+        yield piece.reader.name, table
+
+
+def _dataset(intake: Intake, learnt: Learnt, tables: Tables, splitter: "Splitter") -> Dataset:
+    parts = [table for _, table in tables]
+    y = codes = None
+    if intake.target_name is not None:
+        columns = [table.label for table in parts if table.label is not None]
+        codes = np.concatenate([learnt.codes(column) for column in columns])
+        y = spelt_labels(learnt.classes, codes, columns)
+    if codes is not None and (codes == UNLABELLED).all():
+        y = codes = None
+    at = learnt.roles.id
+    return Dataset(
+        **learnt.account,
+        X=_matrix(intake, learnt, tables),
+        y=y,
+        codes=codes,
+        row_numbers=np.concatenate([table.rows for table in parts]),
+        ids=None if at is None else spelt([table.column(at) for table in parts]),
+        splitter=splitter,
+    )
+
+
+def _matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
+    prepare, width = learnt.preparer, learnt.preparation.n_features
+    if intake.first.sparse:
+        return stacked(list(in_order_on_threads(lambda named: prepare(*named), tables)))
+    dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
+    advice = "Use --stream, or --drop the columns that have many categories."
+    check_memory(intake.name, learnt.n_rows * width * dtype.itemsize, advice)
+    X = np.empty((learnt.n_rows, width), dtype)
+    shares = np.split(X, np.cumsum([len(table) for _, table in tables[:-1]], dtype=int))
+    jobs = [(*named, share) for named, share in zip(tables, shares, strict=True)]
+    for _ in in_order_on_threads(lambda job: prepare(*job), jobs):
+        pass
+    return X
+
+
+def spelt_labels(classes: Array, codes: Array, columns: Sequence[Column]) -> Array:
+    """The labels as the classes spell them. Any other is as the file has it; a missing one None."""
+    if codes.min(initial=0) >= 0:
+        return classes[codes]
+    y = classes.astype(object)[np.maximum(codes, 0)]
+    y[codes == UNKNOWN], y[codes == UNLABELLED] = spelt(columns)[codes == UNKNOWN], None
+    if len(set(map(type, y))) == 1:
+        return np.array(y.tolist())
+    return y
+
+
+def spelt(columns: Sequence[Column]) -> Array:
+    """Cells as whole numbers if they all are, or else as text."""
+    if all(column.words is None for column in columns):
+        values = np.concatenate([column.values for column in columns])
+        if (values == np.floor(values)).all() and np.abs(values).max(initial=0) < 2**63:
+            return values.astype(np.int64)
+    parts = []
+    for column in columns:
+        found, codes = column.coded()
+        parts.append(np.array([*(as_labels([value])[0] for value in found), None], object)[codes])
+    return np.concatenate(parts)
+
+
+class Splitter:
+    """Reads the file again when it is first split, so that no Dataset need hold its cells."""
+
+    def __init__(self, intake: Intake, learnt: Learnt) -> None:
+        self.intake, self.learnt = intake, learnt
+        self.tables: Tables | None = None
+
+    def __call__(self, data: Dataset, train: Array, test: Array) -> tuple[Dataset, Dataset]:
+        intake, roles = self.intake, self.learnt.roles
+        if self.tables is None:
+            self.tables = [(intake.name, joined([table for _, table in _tables(intake)]))]
+        name, whole = self.tables[0]
+        parts = [[(name, whole.take(rows))] for rows in (train, test)]
+        surveys = [surveyed(intake, roles, part) for part in parts]
+        preparation = data.preparation
+        if intake.like is None:
+            preparation = fitted(preparation, surveys[0], roles)
+
+        def prepared(part: Tables, survey: Any) -> Dataset:
+            learnt = concluded(intake, survey, roles, preparation, data.classes)
+            splitter = Splitter(intake, learnt)
+            splitter.tables = part
+            return _dataset(intake, learnt, part, splitter)
+
+        return prepared(parts[0], surveys[0]), prepared(parts[1], surveys[1])

@@ -1,0 +1,121 @@
+"""What each column is for: the label, an id, a feature, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.source import Array
+from novikoff.tables.labels import Tally, choose_target
+from novikoff.tables.names import FEATURE, LIKELY_IDS, names_an_id
+from novikoff.tables.options import Options, name_key, pick, pick_all
+from novikoff.tables.table import Reader, Table
+
+LEAST_NUMBERED_ROWS = 10
+ROW_NUMBERS, AN_ID = "row numbers", "an id"
+
+
+@dataclass
+class Roles:
+    """Positions among a file's columns."""
+
+    features: list[int] = field(default_factory=list)
+    target: int | None = None
+    id: int | None = None
+    categorical: set[int] = field(default_factory=set)
+    settled: bool = False  # whether every other feature is known to hold numbers
+    left_out: dict[int, str] = field(default_factory=dict)  # and why
+    notes: list[str] = field(default_factory=list)
+
+
+def choose_roles(reader: Reader, head: Table, options: Options) -> Roles:
+    """For a training file, from its names and first rows."""
+    names = reader.names
+    if reader.sparse:
+        if options.drop or options.features or options.categorical or options.target:
+            raise InputError(
+                f"{reader.name} holds sparse rows, which have no columns to choose from. "
+                "Leave out --target, --drop, --features and --categorical."
+            )
+        return Roles()
+    dropped = pick_all(options.drop, names, "--drop")
+    wanted = pick_all(options.features, names, "--features")
+    categorical = pick_all(options.categorical, names, "--categorical")
+    roles = Roles(categorical={*categorical, *reader.categorical})
+    roles.left_out = dict.fromkeys(dropped, "--drop")
+    if options.labels is None and reader.own_label is None:
+        roles.target = _target(reader, head, options, {*dropped, *wanted})
+        if roles.target in (*dropped, *wanted):
+            raise InputError(f"{names[roles.target]} is the label: it cannot be dropped or used.")
+    free = [at for at in range(len(names)) if at != roles.target and at not in roles.left_out]
+    ids = _ids(reader, head, [at for at in range(len(names)) if at != roles.target])
+    if wanted:
+        roles.left_out |= dict.fromkeys(sorted(set(free) - set(wanted)), "not in --features")
+    elif set(free) - set(ids):
+        roles.left_out |= {at: ids[at] for at in free if at in ids and at not in categorical}
+    roles.features = [at for at in wanted or free if at not in roles.left_out]
+    roles.id = next((at for at in (*ids, *dropped) if _identifies(head, at, ids, roles)), None)
+    if not wanted and not reader.named and 0 in roles.features and _resembles_ids(head):
+        roles.notes.append("Column 1 may be an id rather than a feature; --drop 1 leaves it out.")
+    return roles
+
+
+def _target(reader: Reader, head: Table, options: Options, taken: set[int]) -> int:
+    if options.target is not None:
+        return pick(options.target, reader.names, "--target")
+    free = [at for at in range(len(reader.names)) if at not in taken]
+    if len(reader.names) == 1:
+        raise InputError(
+            f"{reader.name} has one column, so it cannot hold both features and labels. "
+            "Give --labels, or --separator if the columns were misread."
+        )
+    if not free:
+        raise InputError("No column is left to be the label. Give --target or --labels.")
+    not_ids = [at for at in free if not names_an_id(reader.names[at])]
+    return choose_target(reader.name, reader.names, reader.named, head, not_ids or free)
+
+
+def _ids(reader: Reader, head: Table, columns: Sequence[int]) -> dict[int, str]:
+    found = {}
+    counting = counts_rows(head.cells)
+    for at in columns:
+        name = reader.names[at]
+        blank = at in reader.unnamed
+        if counting[at] and at not in head.words and (blank or not FEATURE.fullmatch(name)):
+            found[at] = ROW_NUMBERS
+        elif reader.named and (
+            (names_an_id(name) and not Tally().add(head.column(at)).has_fractions())
+            or ((name_key(name) in LIKELY_IDS or (blank and at == 0)) and is_distinct(head, at))
+        ):
+            found[at] = AN_ID
+    return found
+
+
+def counts_rows(cells: Array) -> Array:
+    """Which columns run 1, 2, 3, ... or 0, 1, 2, ..., allowing for a few deleted rows."""
+    if len(cells) < LEAST_NUMBERED_ROWS:
+        return np.zeros(cells.shape[1], bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(cells, axis=0)
+    whole = (cells == np.floor(cells)).all(axis=0)
+    return whole & np.isin(cells[0], (0, 1)) & ((steps == 1).mean(axis=0) >= 0.8)
+
+
+def is_distinct(head: Table, at: int) -> bool:
+    tally = Tally().add(head.column(at))
+    return len(tally) == len(head) and not tally.has_fractions()
+
+
+def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:
+    """Whether a column that is left out can name the rows in predictions."""
+    if at in ids or at not in roles.left_out:
+        return at in roles.left_out
+    return at == 0 and len(Tally().add(head.column(at))) > 0.9 * len(head)
+
+
+def _resembles_ids(head: Table) -> bool:
+    values = head.cells[:, 0]
+    if len(values) < LEAST_NUMBERED_ROWS or 0 in head.words or (values != np.floor(values)).any():
+        return False
+    return bool((values[1:] > values[:-1]).mean() > 0.9)

@@ -1,0 +1,64 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+from collections.abc import Iterator, Sequence
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from novikoff.errors import InputError
+from novikoff.tables.layout import Row, find_layout
+from novikoff.tables.options import Options, pick
+from novikoff.tables.plain import PlainFile
+from novikoff.tables.table import Reader, Span, Table
+from novikoff.tables.wording import listed
+
+
+class SheetReader(Reader):
+    def __init__(self, file: PlainFile, options: Options, known: Sequence[str]) -> None:
+        self.name, self.n_bytes = file.name, file.size
+        try:
+            with open(file.path, "rb") as stream:
+                book = CalamineWorkbook.from_filelike(stream)
+                sheets = _sheets(book, options.sheet)
+        except (CalamineError, OSError) as error:
+            raise InputError(f"Cannot read {self.name} as a spreadsheet: {error}.") from error
+        if not sheets:
+            where = "" if options.sheet is None else f"Sheet {options.sheet} of "
+            raise InputError(f"{where}{self.name} is empty.")
+        tables = [name for name, rows in sheets.items() if _is_table(rows)] or list(sheets)
+        self.rows = sheets[tables[0]]
+        if len(sheets) > 1:
+            others = listed([name for name in sheets if name != tables[0]])
+            self.notes = [f"Read the sheet {tables[0]}, not {others}; --sheet picks another."]
+        self.layout = find_layout(self.name, self.rows, options, known, None)
+        self.layout.describe(self)
+
+    def spans(self, n_bytes: int) -> Iterator[Span]:
+        yield Span(0, len(self.rows), 1, self.n_bytes)
+
+    def table(self, span: Span) -> Table:
+        rows = (row for row in self.rows if row[0] >= self.layout.start)
+        return self.layout.table(rows, self.verbatim)
+
+
+def _sheets(book: CalamineWorkbook, wanted: str | int | None) -> dict[str, list[Row]]:
+    """The rows of each sheet that is wanted and not empty."""
+    names = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if wanted is not None:
+        names = [book.sheet_names[pick(wanted, book.sheet_names, "--sheet", "sheet")]]
+    sheets = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.start is not None:
+            sheets[name] = list(enumerate(sheet.to_python(), sheet.start[0] + 1))
+    return sheets
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Whether a sheet is more than a cover or a page of notes."""
+    return sum(any(isinstance(cell, float | int) for cell in row) for _, row in rows[:50]) > 1 or (
+        len(rows) > 5 and len(rows[0][1]) > 1
+    )

@@ -1,0 +1,204 @@
+"""A piece of a file as cells, and the readers that hand such pieces out."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from novikoff.model.source import Array, Matrix
+from novikoff.tables.cells import Value, parse
+
+FEW_VALUES = 64
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, or positions in `words` if any cell is not a number. NaN is a missing cell."""
+
+    values: Array
+    words: list[Value] | None = None
+
+    @classmethod
+    def of_cells(cls, cells: Sequence[Any], decimal: str | None, verbatim: bool = False) -> Column:
+        if not verbatim and (numbers := _plain_numbers(cells, decimal)) is not None:
+            return cls(numbers)
+        places: dict[Any, int] = {}
+        codes = np.array([places.setdefault(cell, len(places)) for cell in cells], np.intp)
+        return cls.of_codes(codes, list(places), decimal, verbatim)
+
+    @classmethod
+    def of_codes(
+        cls, codes: Array, cells: list[Any], decimal: str | None, verbatim: bool = False
+    ) -> Column:
+        """From distinct cells and each row's position among them, so that each is parsed once."""
+        values: list[Any] = cells if verbatim else [parse(cell, decimal) for cell in cells]
+        if all(value is None or type(value) is float for value in values):
+            return cls(np.array(values, np.float64)[codes])
+        places = np.array([None if value is None else at for at, value in enumerate(values)], float)
+        return cls(places[codes], ["" if value is None else value for value in values])
+
+    def coded(self) -> tuple[list[Value], Array]:
+        """The distinct values, and each row's position among them, which is -1 where missing."""
+        values = self.values
+        if self.words is not None:
+            return self.words, np.where(np.isnan(values), -1, values).astype(np.intp)
+        # Labels are nearly always a few whole numbers, which need no sorting.
+        if len(values) and (low := float(values.min())) >= float(values.max()) - FEW_VALUES > -1e15:
+            codes = (values - low).astype(np.intp) if low < 1e15 else None
+            if codes is not None and (codes + low == values).all():
+                return [low + step for step in range(codes.max() + 1)], codes
+        distinct, codes = np.unique(values, return_inverse=True)
+        codes[np.isnan(values)] = -1
+        return distinct[~np.isnan(distinct)].tolist(), codes
+
+    def take(self, rows: Array | slice) -> Column:
+        return Column(self.values[rows], self.words)
+
+
+def _plain_numbers(cells: Sequence[Any], decimal: str | None) -> Array | None:
+    """The quick way, for the usual column."""
+    try:
+        if set(map(type, cells)) <= {float, int}:
+            return np.array(cells, np.float64)
+        text = "".join(cells)
+        if "_" in text or (decimal == "comma" and "." in text):
+            return None
+        if decimal == "comma":
+            cells = [cell.replace(",", ".") for cell in cells]
+        return np.array(list(map(float, cells)), np.float64)
+    except (ValueError, TypeError, OverflowError):
+        return None
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: Matrix  # the `values` of every column, side by side; sparse for libsvm
+    rows: Array  # each row's number in its file
+    words: dict[int, list[Value]] = field(default_factory=dict)
+    label: Column | None = None
+    passed_over: Sequence[int] = ()  # rows that were notes, totals or repeats of the header
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column], rows: Array, **more: Any) -> Table:
+        cells = np.array([column.values for column in columns]).reshape(len(columns), len(rows)).T
+        words = {at: column.words for at, column in enumerate(columns) if column.words is not None}
+        return cls(cells, rows, words, **more)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def n_bytes(self) -> int:
+        values = self.cells.nbytes if isinstance(self.cells, np.ndarray) else 12 * self.cells.nnz
+        return values + 16 * len(self)
+
+    def column(self, at: int) -> Column:
+        return Column(self.cells[:, at], self.words.get(at))
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """Those columns of `cells`, without a copy if they are neighbours."""
+        if columns and list(columns) == list(range(columns[0], columns[-1] + 1)):
+            return self.cells[:, columns[0] : columns[-1] + 1]
+        return self.cells[:, list(columns)]
+
+    def take(self, rows: Array | slice) -> Table:
+        label = None if self.label is None else self.label.take(rows)
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows], label=label)
+
+
+def stacked(parts: Sequence[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    from scipy.sparse import vstack
+
+    X = vstack(parts, format="csr")
+    X.has_canonical_format = True
+    return X
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    rows = np.concatenate([table.rows for table in tables])
+    labels = [table.label for table in tables if table.label is not None]
+    label = _joined_column(labels) if labels else None
+    if not isinstance(tables[0].cells, np.ndarray):
+        width = max(table.cells.shape[1] for table in tables)
+        for table in tables:
+            table.cells.resize(len(table), width)
+    cells, words = stacked([table.cells for table in tables]), {}
+    for at in {at for table in tables for at in table.words}:
+        column = _joined_column([table.column(at) for table in tables])
+        cells[:, at], words[at] = column.values, column.words or []
+    return Table(cells, rows, words, label)
+
+
+def _joined_column(columns: Sequence[Column]) -> Column:
+    if all(column.words is None for column in columns):
+        return Column(np.concatenate([column.values for column in columns]))
+    words: list[Value] = []
+    parts = []
+    for column in columns:
+        values, codes = column.coded()
+        parts.append(np.where(codes < 0, np.nan, codes + len(words)))
+        words += values
+    return Column(np.concatenate(parts), words)
+
+
+class Span(NamedTuple):
+    """A piece of a file: from and to a byte or a row, as its reader counts."""
+
+    start: int
+    stop: int
+    first_row: int
+    n_bytes: int
+
+
+class Reader(ABC):
+    """An open file, which can be read piece by piece, in any order and in any process."""
+
+    name: str
+    names: list[str]  # empty for sparse rows
+    named: bool = False
+    unnamed: Collection[int] = ()  # columns that were given the names x1, x2, ...
+    own_label: str | None = None  # what to call the labels, if the format keeps them apart
+    sparse: bool = False
+    n_bytes: int = 0
+    notes: Sequence[str] = ()
+    categorical: Sequence[int] = ()  # columns that the file declares to be categories
+    verbatim: Sequence[int] = ()  # columns to be kept as they are spelt
+    unwanted: Sequence[int] = ()  # columns whose cells need not be read
+
+    def name_columns(self, header: Sequence[str] | None, width: int) -> None:
+        """Distinct names, with x1, x2, ... for columns that have none."""
+        given = [" ".join(cell.split()) for cell in header or [""] * width]
+        names: dict[str, None] = {}
+        for number, cell in enumerate(given, 1):
+            name = cell or f"x{number}"
+            while name in names:
+                name += f" ({number})"
+            names[name] = None
+        self.names, self.named = list(names), header is not None
+        self.unnamed = {at for at, cell in enumerate(given) if not cell}
+
+    @abstractmethod
+    def spans(self, n_bytes: int) -> Iterator[Span]:
+        """Pieces of about that size, in order."""
+
+    @abstractmethod
+    def table(self, span: Span) -> Table: ...
+
+    def outline(self, span: Span) -> Table:
+        """At least the rows, labels and width of `table(span)`, if they can be had for less."""
+        return self.table(span)
+
+
+def row_spans(n_rows: int, row_bytes: float, n_bytes: int) -> Iterator[Span]:
+    step = max(1, int(n_bytes / max(row_bytes, 1)))
+    for start in range(0, n_rows, step):
+        stop = min(start + step, n_rows)
+        yield Span(start, stop, start + 1, int((stop - start) * row_bytes))
