@@ -1,2 +1,55 @@
-def experiment() -> None:
-    raise NotImplementedError
+"""novikoff experiment"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from novikoff.cli.fit import Testing
+from novikoff.cli.learning import Learning
+from novikoff.cli.options import Json
+from novikoff.cli.reading import Reading
+from novikoff.errors import InputError
+
+
+def experiment(
+    file: Annotated[Path, typer.Argument(metavar="DATA", help="The data file.")],
+    reading: Reading,
+    learning: Learning,
+    testing: Testing,
+    runs: Annotated[int, typer.Option(metavar="N", help="How many runs.")] = 1000,
+    measure: Annotated[
+        Literal["updates", "passes", "training_error", "test_error"] | None,
+        typer.Option(help="What the histogram shows.", show_default=False),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the histogram: .png, .svg or .pdf.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Train many times, each with its own seed, and show the distribution."""
+    from novikoff.model.files import check_outputs
+    from novikoff.show import console
+    from novikoff.show.experiment import experiment_json, experiment_lines
+    from novikoff.show.summary import data_facts
+    from novikoff.workflows.experiment import run_experiment
+    from novikoff.workflows.problem import Problem
+
+    check_outputs([plot], [file, reading.labels, testing.test, testing.test_labels])
+    if measure == "test_error" and testing.test is None:
+        raise InputError("--measure test_error needs --test FILE.")
+    if plot:
+        from novikoff.show.outputs import check_formats, save_histogram
+
+        check_formats({"plot": plot})
+    data = reading.read(file)
+    test = testing.read(reading, like=data)
+    with console.progress_bar() as progress:
+        result = run_experiment(Problem.of(data), learning.options(data), runs, test, progress)
+    if plot:
+        save_histogram(result, measure, plot)
+    if as_json:
+        console.say_json(data.summary() | experiment_json(result, measure))
+    else:
+        console.say_facts(data_facts(data))
+        console.say(*experiment_lines(result, measure))

@@ -1,32 +1,118 @@
-"""How functions are compiled, and where the compiled code is kept."""
+"""How functions are compiled, and where the compiled code is kept.
+
+Everything here leaves a function callable as plain Python, and Numba is imported only when a
+kernel is first compiled: a tiny job is over before Numba would have loaded.
+"""
 
 import hashlib
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, singledispatch, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numba
+import numpy as np
+
+Function: TypeAlias = Callable[..., Any]
 
 # Kernels never allocate, so they can do without reference counts, which are atomic and slow.
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# What Numba has yet to be told: a function, what to compile for given argument types, and how.
+_unregistered: list[tuple[Function, Function, dict[str, Any]]] = []
+_registering = threading.Lock()
+_uncompiled = ContextVar("uncompiled", default=False)
+_seconds_to_spare = 0.15  # a third of what loading Numba takes
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, for calls from Python, and keep the result on disk."""
-    # Numba watches only a kernel's own file, but it names the cache after the function.
-    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    compiled = numba.njit(**OPTIONS, no_cfunc_wrapper=True)(function)
-    with suppress(RuntimeError):  # no folder can be written to: compile in each process
-        compiled.enable_caching()
-    return compiled
+def kernel(function: Function) -> Any:
+    """Compile on first use, for calls from Python. `.py_func` runs the same code uncompiled."""
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return (function if _uncompiled.get() else _compiled(function))(*arguments)
+
+    call.py_func = function  # type: ignore[attr-defined]
+    _unregistered.append((call, lambda *types: function, {}))
+    return call
 
 
-def inlined(function: Callable[..., Any]) -> Any:
+def inlined(function: Function) -> Any:
     """Compile into the kernels that call it."""
-    return numba.njit(**INLINED)(function)
+    _unregistered.append((function, lambda *types: function, {"forceinline": True}))
+    return function
+
+
+def reordered(function: Function) -> Any:
+    """Like `inlined`, but its sums may be taken in any order, which lets them be vectorised."""
+    options = {"forceinline": True, "fastmath": {"reassoc", "contract"}}
+    _unregistered.append((function, lambda *types: function, options))
+    return function
+
+
+def generic(function: Function) -> Any:
+    """Like `inlined`, with a version (`.register`) for each named tuple given as first argument."""
+    versions = singledispatch(function)
+
+    def choose(first: Any, *others: Any) -> Function:
+        return versions.dispatch(getattr(first, "instance_class", object))
+
+    _unregistered.append((versions, choose, {"forceinline": True}))
+    return versions
+
+
+def machine_code(make_intrinsic: Function) -> Callable[[Function], Any]:
+    """Compiled calls of the function become the Numba intrinsic `make_intrinsic` describes."""
+
+    def decorate(function: Function) -> Function:
+        def choose(*types: Any) -> Function:
+            from numba.extending import intrinsic
+
+            instruction = intrinsic(make_intrinsic)
+            return lambda array, index: instruction(array, index)
+
+        _unregistered.append((function, choose, {"forceinline": True}))
+        return function
+
+    return decorate
+
+
+def worth_interpreting() -> bool:
+    """Whether a small call is still cheaper as plain Python than loading Numba would be."""
+    return _seconds_to_spare > 0 and _compiled.cache_info().currsize == 0
+
+
+def interpreted(function: Function, *arguments: Any) -> Any:
+    """Call a kernel, and the kernels it calls, as plain Python. The result is the same."""
+    global _seconds_to_spare
+    token, began = _uncompiled.set(True), time.perf_counter()
+    try:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+    finally:
+        _uncompiled.reset(token)
+        _seconds_to_spare -= time.perf_counter() - began
+
+
+@cache
+def _compiled(function: Function) -> Function:
+    import numba
+    from numba.extending import overload
+
+    with _registering:
+        while _unregistered:
+            name, choose, options = _unregistered.pop()
+            overload(name, jit_options=OPTIONS | options, strict=False)(choose)
+        # Numba watches only a kernel's own file, but it names the cache after the function.
+        folder = Path(function.__code__.co_filename).parent
+        function.__qualname__ = f"{function.__name__}_{_digest(folder)}"
+        compiled = numba.njit(**OPTIONS)(function)
+        with suppress(RuntimeError):  # no folder can be written to: compile in each process
+            compiled.enable_caching()
+    return compiled
 
 
 @cache

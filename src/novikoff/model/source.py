@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -36,6 +37,7 @@ class Source(ABC):
     n_rows: int
     n_features: int
     n_classes: int
+    distributed = False  # whether the blocks live on other machines, where only `map` reaches
 
     @abstractmethod
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
@@ -49,12 +51,49 @@ class Source(ABC):
         """`work` on each block in order, where the block lives. `work` must pickle."""
         return map(work, self.blocks())
 
+    def sample(self) -> Block:
+        """A fair mix of the rows, cheap to get: all of them, if they are in memory."""
+        return next(self.blocks(seed=0))
+
+    def changed(self, change: Callable[[Block], Block], n_classes: int | None = None) -> Source:
+        """The same rows, with `change` applied to each block."""
+        return ChangedSource(self, change, n_classes or self.n_classes)
+
 
 class ArraySource(Source):
-    def __init__(self, X: Matrix, y: Array, n_classes: int, weights: Array | None = None) -> None:
-        self.block = Block(X, y, weights)
+    def __init__(
+        self, X: Matrix, y: Array, n_classes: int, weights: Array | None = None,
+        rows: Array | None = None,
+    ) -> None:  # fmt: skip
+        self.block = Block(X, y, weights, rows=rows)
         self.n_rows, self.n_features = X.shape
         self.n_classes = n_classes
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         return iter([self.block][skip:])
+
+    def changed(self, change: Callable[[Block], Block], n_classes: int | None = None) -> Source:
+        block = change(self.block)
+        return ArraySource(block.X, block.y, n_classes or self.n_classes, block.weights, block.rows)
+
+
+class ChangedSource(Source):
+    def __init__(self, source: Source, change: Callable[[Block], Block], n_classes: int) -> None:
+        self.source, self.change, self.n_classes = source, change, n_classes
+        self.n_rows, self.n_features = source.n_rows, source.n_features
+        self.distributed = source.distributed
+
+    def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
+        return map(self.change, self.source.blocks(seed, skip))
+
+    def map(self, work: Callable[[Block], Result]) -> Iterable[Result]:
+        return self.source.map(partial(_after, self.change, work))
+
+    def sample(self) -> Block:
+        return self.change(self.source.sample())
+
+
+def _after(
+    change: Callable[[Block], Block], work: Callable[[Block], Result], block: Block
+) -> Result:
+    return work(change(block))

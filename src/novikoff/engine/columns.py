@@ -1,0 +1,32 @@
+"""Column statistics and scaling, summed so that dense and sparse rows give the same bits."""
+
+from typing import Any
+
+from novikoff.engine.jit import kernel
+from novikoff.engine.rows import entry, entry_count, prefetch_row
+from novikoff.model.source import Array
+
+LOOKAHEAD = 8
+
+
+@kernel
+def sum_nonzeros(rows: Any, chosen: Array, centre: Array, sums: Array) -> None:
+    """Add each column's count of non-zero values, and the sum and sum of squares about `centre`."""
+    counts, firsts, seconds = sums[0], sums[1], sums[2]
+    for i in chosen:
+        for place in range(entry_count(rows, i)):
+            j, value = entry(rows, i, place)
+            present = 1.0 if value != 0 else 0.0
+            deviation = present * (value - centre[j])
+            counts[j] += present
+            firsts[j] += deviation
+            seconds[j] += deviation * deviation
+
+
+@kernel
+def gather_scaled(rows: Array, chosen: Array, centre: Array, scale: Array, out: Array) -> None:
+    for at in range(len(chosen)):
+        prefetch_row(rows, chosen[min(at + LOOKAHEAD, len(chosen) - 1)])
+        x, scaled = rows[chosen[at]], out[at]
+        for j in range(len(x)):
+            scaled[j] = (x[j] - centre[j]) * scale[j]

@@ -1,0 +1,124 @@
+"""What the compiled sweeps are given, and what they keep between calls.
+
+A lane is one run of the algorithm. Two classes need one lane, one-vs-rest has a lane for each
+class, and the joint rule has one lane that owns every line of the weights.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from novikoff.model.source import Array
+
+# Orders
+FIXED, SHUFFLE, RANDOM, RESTART, RANDOM_MISTAKE = range(5)
+# Why a lane is not running
+RUNNING, CLEAN, UPDATE_CAP, OVERFLOW, DRIFTED, PLATEAU, NO_GAIN = range(7)
+
+
+def record(**fields: Any) -> np.dtype:
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+LANE = record(
+    stop=np.int64,
+    positive=np.int64,  # the class on the positive side
+    boost=np.float64,  # the extra weight of that class's rows
+    updates=np.int64,
+    visits=np.int64,
+    passes=np.int64,
+    length=np.float64,  # an upper bound on |(w, b)|, for the rounding bound
+    scale=np.float64,  # the true w is scale * w, so that an l2 penalty costs one product a row
+    clock=np.float64,  # the sum of `scale` over all visits
+    owed=np.float64,  # the l1 penalty that each weight could have paid so far
+    pocket_errors=np.float64,
+    best_cost=np.float64,  # for the plateau rule, as is `idle_passes`
+    idle_passes=np.int64,
+)
+PASS = record(updates=np.int64, running_loss=np.float64, errors=np.int64, loss=np.float64)
+UPDATE = record(
+    visit=np.int64,
+    lead=np.float64,
+    step=np.float64,
+    row=np.int64,
+    passes=np.int32,
+    lane=np.int32,
+    rival=np.int32,
+    label=np.int32,
+)
+CURSOR = record(
+    passes=np.int64,  # finished
+    at=np.int64,
+    arranged=np.bool_,  # whether the order of this pass has been drawn
+    seed=np.uint64,
+    random=np.uint64,
+    logged=np.int64,
+)
+
+
+class Sides(NamedTuple):
+    """One hyperplane a lane. A row's lead is y (w·x + b)."""
+
+    zero_is_negative: bool
+
+
+class Joint(NamedTuple):
+    """One score a class. A row's lead is its own class's score less the best other one."""
+
+    n_classes: int
+
+
+class Rule(NamedTuple):
+    step: float
+    margin: float
+    bias_input: float  # the constant appended to each row: 1, or 0 for no intercept
+    order: int
+    max_updates: int
+    stop_when_clean: bool
+    measure: bool  # count the errors left after each pass
+
+
+class Data(NamedTuple):
+    rows: Any
+    labels: Array
+    weights: Array  # empty when every row weighs 1
+    every_row: Array  # 0, 1, 2, ...
+    radius: float  # an upper bound on |(x, 1)|
+    rounding: float  # two sums of one score differ by less than rounding * |(w, b)|
+    tile: int  # rows that stay in the cache while every lane visits them
+    lookahead: int  # rows between the one prefetched and the one scored; 0 for none
+    whole: bool  # whether these are all the rows
+
+
+class State(NamedTuple):
+    weights: Array
+    lanes: Array
+    history: Array  # PASS records, lane by pass
+    moments: Array  # the sum of clock * change, from which the average follows; empty if unwanted
+    tally: Array  # the steps taken on each row, line by row: the dual form; empty if unwanted
+
+
+class Penalty(NamedTuple):
+    decay: float
+    l1: float
+    paid: Array  # what the l1 penalty has done to each weight
+
+
+class Walk(NamedTuple):
+    """One thread's way through the rows, for the lanes first..last-1."""
+
+    first: int
+    last: int
+    order: Array
+    cursor: Array
+    scores: Array
+    log: Array  # UPDATE records; empty when nothing is traced
+    snapshots: Array  # the weights after each logged update, which a penalty makes necessary
+    beacon: Array  # the position, for a thread that reads ahead
+
+
+class Leash(NamedTuple):
+    """A lane pauses when the cosine of its angle to `anchor`, a unit vector, falls to `cosine`."""
+
+    anchor: Array
+    cosine: float

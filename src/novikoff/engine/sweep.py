@@ -1,0 +1,215 @@
+"""The perceptron algorithm: find a mistake, update, go on.
+
+`penalty`, `pocket` and `leash` may be None, and their code is then not compiled.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff.engine import records
+from novikoff.engine.jit import inlined, kernel, reordered
+from novikoff.engine.mistakes import next_mistake, row_weight
+from novikoff.engine.orders import draw_order, shuffle_part
+from novikoff.engine.records import RUNNING, Data, Leash, Penalty, Rule, State, Walk
+from novikoff.engine.update import decay, lines_of, shrink, update
+from novikoff.model.source import Array
+
+FEW_DRAWS = 4
+
+
+@inlined
+def sweep(
+    form: Any, rule: Rule, data: Data, state: State, walk: Walk, k: int, at: int, end: int,
+    penalty: Penalty | None, pocket: Array | None, leash: Leash | None,
+) -> int:  # fmt: skip
+    """Take lane k through the positions at..end of the order. Returns the next position."""
+    lane, passes = state.lanes[k], walk.cursor[0].passes
+    lane.passes, this_pass = passes + 1, state.history[k, passes]
+    while at < end and lane.stop == RUNNING:
+        until = end
+        if penalty is not None:
+            until = at + 1  # a penalty changes the weights at every row
+            if penalty.l1:
+                shrink(form, penalty, state, k, data.rows, walk.order[at])
+        found, lead, rival = next_mistake(
+            form, data, state.weights, lane, k, rule.margin, walk, walk.order, at, until
+        )
+        if penalty is not None:
+            decay(form, penalty, state, k)
+            lane.owed += penalty.l1
+        _count_visits(lane, found - at)
+        at = found
+        if found == until:
+            continue
+
+        row = walk.order[found]
+        step = rule.step * row_weight(data, lane, row)
+        update(rule, data, state, k, row, rival, step)
+        this_pass.updates += 1
+        this_pass.running_loss += rule.margin - lead
+        if len(walk.log):
+            _log(form, data, state, walk, k, row, lead, rival, step)
+        _count_visits(lane, 1)
+        at += 1
+
+        if pocket is not None:
+            try_pocket(form, data, state, walk, k, pocket)
+        if not np.isfinite(lead):
+            lane.stop = records.OVERFLOW
+        elif lane.updates == rule.max_updates:
+            lane.stop = records.UPDATE_CAP
+        elif leash is not None and not _cosine(state.weights[k], leash.anchor) > leash.cosine:
+            lane.stop = records.DRIFTED
+        elif rule.order >= records.RESTART and this_pass.updates < len(walk.order):
+            return 0
+    return at
+
+
+@kernel
+def advance(
+    form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, visits: int,
+    penalty: Penalty | None, pocket: Array | None, leash: Leash | None,
+) -> bool:  # fmt: skip
+    """Run the walk's lanes for about `visits` rows. Returns whether there is more to do.
+
+    There is none once `last_pass` is over, every lane has stopped, or, for rows that are only a
+    part of the data, each has been visited.
+    """
+    cursor, size = walk.cursor[0], len(walk.order)
+    while cursor.passes < last_pass and _any_running(state, walk):
+        if visits <= 0 or 0 < len(walk.log) < cursor.logged + data.tile * (walk.last - walk.first):
+            return True
+        if not cursor.arranged and records.SHUFFLE <= rule.order <= records.RANDOM:
+            draw_order(walk.order, rule.order, cursor.seed, cursor.passes)
+        cursor.arranged = True
+        at = cursor.at
+        end = min(at + (FEW_DRAWS if rule.order == records.RANDOM_MISTAKE else data.tile), size)
+        if rule.order == records.RANDOM_MISTAKE:
+            shuffle_part(walk.order, at, end, cursor)
+        walk.beacon[0] = at
+        for k in range(walk.first, walk.last):
+            lane = state.lanes[k]
+            if lane.stop == RUNNING:
+                before = lane.updates
+                reached = sweep(form, rule, data, state, walk, k, at, end, penalty, pocket, leash)
+                cursor.at = reached if walk.last - walk.first == 1 else end
+                if pocket is not None:
+                    visits -= (lane.updates - before) * size
+        visits -= end - at
+        if state.lanes[walk.first].stop == records.DRIFTED:
+            break
+        if cursor.at == size or not _any_running(state, walk):
+            if not data.whole:
+                break
+            if rule.measure:
+                _measure(form, data, state, walk)
+            stop_clean_lanes(rule, state, walk.first, walk.last, cursor.passes)
+            cursor.passes += 1
+            cursor.at, cursor.arranged = 0, False
+            if rule.order == records.RANDOM:
+                _confirm_clean(form, rule, data, state, walk)
+    return False
+
+
+@inlined
+def stop_clean_lanes(rule: Rule, state: State, first: int, last: int, passes: int) -> None:
+    for k in range(first, last):
+        clean = state.history[k, passes].updates == 0
+        if clean and rule.stop_when_clean and state.lanes[k].stop == RUNNING:
+            state.lanes[k].stop = records.CLEAN
+
+
+@inlined
+def _measure(form: Any, data: Data, state: State, walk: Walk) -> None:
+    passes = walk.cursor[0].passes
+    for k in range(walk.first, walk.last):
+        if state.lanes[k].passes > passes:
+            entry = state.history[k, passes]
+            entry.errors, _, entry.loss = count_mistakes(form, data, state, walk, k, 0.0, np.inf)
+
+
+@kernel
+def count_mistakes(
+    form: Any, data: Data, state: State, walk: Walk, k: int, margin: float, enough: float
+) -> tuple[int, float, float]:
+    """The mistakes' number, weight and loss. Counting ends once they weigh `enough`."""
+    lane, size = state.lanes[k], len(data.labels)
+    errors, weight, loss, at = 0, 0.0, 0.0, 0
+    while weight < enough:
+        at, lead, _ = next_mistake(
+            form, data, state.weights, lane, k, margin, walk, data.every_row, at, size
+        )
+        if at == size:
+            break
+        errors += 1
+        weight += row_weight(data, lane, at)
+        loss -= lead
+        at += 1
+    return errors, weight, loss
+
+
+@kernel
+def try_pocket(form: Any, data: Data, state: State, walk: Walk, k: int, pocket: Array) -> None:
+    """Keep the weights if they make fewer mistakes than any before them."""
+    lane = state.lanes[k]
+    _, errors, _ = count_mistakes(form, data, state, walk, k, 0.0, lane.pocket_errors)
+    if errors < lane.pocket_errors:
+        lane.pocket_errors = errors
+        first, last = lines_of(form, k)
+        for line in range(first, last):
+            for j in range(pocket.shape[1]):
+                pocket[line, j] = state.weights[line, j]
+
+
+@inlined
+def _confirm_clean(form: Any, rule: Rule, data: Data, state: State, walk: Walk) -> None:
+    """Draws with replacement miss some rows, so a pass without updates proves nothing."""
+    for k in range(walk.first, walk.last):
+        lane = state.lanes[k]
+        just_clean = lane.stop == records.CLEAN and lane.passes == walk.cursor[0].passes
+        if just_clean and count_mistakes(form, data, state, walk, k, rule.margin, 1.0)[0]:
+            lane.stop = RUNNING
+
+
+@inlined
+def _count_visits(lane: Any, visits: int) -> None:
+    lane.visits += visits
+    lane.clock += visits * lane.scale
+
+
+@inlined
+def _any_running(state: State, walk: Walk) -> bool:
+    running = False
+    for k in range(walk.first, walk.last):
+        running |= state.lanes[k].stop == RUNNING
+    return running
+
+
+@reordered
+def _cosine(w: Array, unit: Array) -> float:
+    along = squared = 0.0
+    for j in range(len(unit)):
+        along += w[j] * unit[j]
+        squared += w[j] * w[j]
+    return along / np.sqrt(squared)
+
+
+@inlined
+def _log(
+    form: Any, data: Data, state: State, walk: Walk, k: int, row: int, lead: float, rival: int,
+    step: float,
+) -> None:  # fmt: skip
+    lane, cursor = state.lanes[k], walk.cursor[0]
+    entry = walk.log[cursor.logged]
+    entry.visit, entry.passes, entry.lane = lane.visits, lane.passes, k
+    entry.row, entry.label, entry.rival = row, data.labels[row], rival
+    entry.lead, entry.step = lead, step
+    if len(walk.snapshots):
+        first, last = lines_of(form, k)
+        for line in range(first, last):
+            snapshot = walk.snapshots[cursor.logged, line - first]
+            for j in range(len(snapshot)):
+                snapshot[j] = state.weights[line, j] * lane.scale
+            snapshot[-1] = state.weights[line, -1]
+    cursor.logged += 1

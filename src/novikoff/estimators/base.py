@@ -1,0 +1,141 @@
+"""What the estimators share: scikit-learn's conventions over a Fit."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from novikoff.errors import InputError
+from novikoff.learn.loop import Onlookers
+from novikoff.learn.outcome import History, Outcome
+from novikoff.learn.run import Run
+from novikoff.learn.trace import Trace
+from novikoff.model.base import Model
+from novikoff.model.dataset import Account, Dataset
+from novikoff.model.files import PathLike
+from novikoff.model.matrix import as_matrix
+from novikoff.model.scoring import class_positions
+from novikoff.model.source import Array, Matrix
+from novikoff.workflows.fit import Fit
+from novikoff.workflows.fitting import fit
+from novikoff.workflows.options import Options
+from novikoff.workflows.problem import Problem
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    _fixed_options: ClassVar[dict[str, Any]] = {}
+    model_: Model
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Train on arrays, sparse matrices, data frames, or a Dataset from `novikoff.read`."""
+        return self._fit(X, self._problem(X, y, sample_weight))
+
+    def decision_function(self, X: Any) -> Array:
+        """Each row's score: one number for two classes, else one for each class."""
+        scores = self._scores(self._matrix(X))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class. Of two classes, a score above zero gives `classes_[1]`."""
+        positions = class_positions(self._scores(self._matrix(X)))
+        return self.classes_.take(positions)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of rows predicted rightly. A Dataset brings its own labels."""
+        y = X.y if y is None and isinstance(X, Dataset) else y
+        return super().score(X, y, sample_weight)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `novikoff.load` and `novikoff predict`."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @property
+    def history_(self) -> History:
+        """Updates made in each pass; with `history` or `trace`, also the errors and loss left."""
+        return self._latest_outcome().history
+
+    @property
+    def trace_(self) -> Trace:
+        """Every update, as a sequence of Steps. It prints as a table."""
+        if (trace := self._latest_outcome().trace) is None:
+            raise AttributeError("trace_ is recorded only with trace=True.")
+        return trace
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _remember(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments, given as its `locals()`, unchanged."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _latest_outcome(self) -> Outcome:
+        check_is_fitted(self)
+        return self._outcome
+
+    def _options(self) -> Options:
+        return Options(**self.get_params(deep=False), **self._fixed_options)
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:
+        if y is not None and not hasattr(y, "shape"):
+            y = np.asarray(y)
+        if getattr(y, "shape", ())[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return Problem.of(X, y, sample_weight)
+
+    def _fit(self, X: Any, problem: Problem, start: Array | None = None) -> Self:
+        options = self._options()
+        onlookers = Onlookers(each_pass=_say_pass if options.verbose else None)
+        result = fit(problem, options, start, onlookers)
+        self._meet(X, problem)
+        self._outcome = result.outcome
+        self.n_iter_, self.n_updates_ = result.outcome.n_passes, result.outcome.n_updates
+        self.t_ = result.outcome.n_visits + 1.0
+        self.converged_, self.stop_reason_ = result.converged, result.stop_reason
+        self._keep(result)
+        if result.warning:
+            warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _meet(self, X: Any, problem: Problem) -> None:
+        """Remember the classes and the columns."""
+        self.classes_, self._preparation = problem.classes, problem.preparation
+        self._from_file = isinstance(X, Account)
+        self.n_features_in_ = problem.preparation.n_features
+        vars(self).pop("feature_names_in_", None)
+        if problem.preparation.named and not self._from_file:
+            self.feature_names_in_ = np.array(problem.preparation.features, dtype=object)
+
+    def _keep(self, result: Fit) -> None:
+        self.model_ = result.model
+
+    def _scores(self, X: Matrix) -> Array:
+        return self.model_.scores(X)
+
+    def _matrix(self, X: Any) -> Matrix:
+        """X as the model's columns."""
+        known = vars(self)
+        if type(X) is np.ndarray and "feature_names_in_" not in known:
+            X = as_matrix(X, any_layout=True)
+            if X.shape[1] == known.get("n_features_in_"):
+                return X
+        check_is_fitted(self)
+        if isinstance(X, Dataset) or self._from_file:
+            return self.model_.prepared(X)
+        if type(X).__module__.startswith("dask"):
+            raise InputError("For Dask data, map `predict` over its blocks or partitions.")
+        # A frame's names are checked before its values, as scikit-learn does.
+        X = X if hasattr(X, "columns") else as_matrix(X, any_layout=True)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return as_matrix(X, any_layout=True)
+
+
+def _say_pass(run: Run) -> None:
+    updates = run.state.history["updates"][:, run.passes - 1].sum()
+    print(f"Pass {run.passes}: {updates} updates, {run.updates} in all")

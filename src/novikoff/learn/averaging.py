@@ -1,0 +1,47 @@
+"""The best model that averaging gives, for data that cannot be separated."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from novikoff.learn.loop import Loop, Onlookers
+from novikoff.learn.run import Run
+from novikoff.learn.settings import Settings
+from novikoff.learn.standardised import Scaling, standardised
+from novikoff.learn.training import age_clean_lanes
+from novikoff.model.scoring import class_positions, linear_scores
+from novikoff.model.source import Array, ArraySource, Block, Source
+
+# In units of one typical update's effect on its own row. A wide margin makes each update a small
+# correction, which steadies the average; a narrow one gets further in few passes.
+MARGINS = (4.0, 1.0, 16.0)
+VISITS = 200_000
+MOST_PASSES = 200
+
+
+def best_average(settings: Settings, source: Source, onlookers: Onlookers) -> Array:
+    """(w, b) of each hyperplane, in the user's units."""
+    scaling = Scaling.of(source, centred=settings.fit_intercept)
+    scaled = standardised(source, scaling)
+    passes = min(max(VISITS // source.n_rows, 1), MOST_PASSES)
+    averaging = replace(
+        settings, step=1.0, order="shuffle", keep="average", trace=False, measure=False
+    )
+
+    def average(margin: float) -> Array:
+        chosen = replace(averaging, margin=margin * scaling.squared_length)
+        run = Run(chosen, source.n_classes, source.n_features)
+        Loop(run, scaled, replace(onlookers, each_pass=None)).until(passes)
+        age_clean_lanes(run, scaled, passes)
+        return run.kept_weights() / chosen.margin
+
+    if not isinstance(scaled, ArraySource):
+        return scaling.in_user_units(average(MARGINS[0]))
+    best = min(map(average, MARGINS), key=partial(_weighted_errors, scaled.block))
+    return scaling.in_user_units(best)
+
+
+def _weighted_errors(block: Block, weights: Array) -> float:
+    scores = linear_scores(block.X, weights[:, :-1], weights[:, -1])
+    return float(np.average(class_positions(scores) != block.y, weights=block.weights))

@@ -1,0 +1,83 @@
+"""What a run came to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from novikoff.engine import records
+from novikoff.learn.run import Run
+from novikoff.learn.trace import Trace
+from novikoff.model.source import Array
+
+CLEAN_PASS = "clean_pass"
+SOLVER = "separated_by_solver"
+NOT_SEPARABLE = "not_separable"
+UNDECIDED = "undecided"
+STALLED = "stalled"
+MAX_ITER = "max_iter"
+MAX_UPDATES = "max_updates"
+PLATEAU = "plateau"
+EARLY_STOPPING = "early_stopping"
+ORDER_EXHAUSTED = "order_exhausted"
+PARTIAL_FIT = "partial_fit"
+
+# Where lanes stop for different reasons, the first of these speaks for the run.
+REASONS = {
+    records.RUNNING: MAX_ITER,
+    records.UPDATE_CAP: MAX_UPDATES,
+    records.NO_GAIN: EARLY_STOPPING,
+    records.PLATEAU: PLATEAU,
+    records.CLEAN: CLEAN_PASS,
+}
+KEPT = {"pocket": "the pocket's weights", "average": "the averaged weights"}
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One value for each pass, summed over the hyperplanes of one-vs-rest."""
+
+    updates: Array  # made during the pass
+    errors: Array | None  # mistakes left after it, if they were counted
+    loss: Array | None  # L(w, b) after it, likewise
+
+    @classmethod
+    def of(cls, run: Run, n_passes: int) -> "History":
+        """Passes beyond those that the run made are clean ones."""
+        lanes, passes = run.state.lanes, np.arange(n_passes)
+        ran = passes < lanes["passes"][:, None]
+        last = np.minimum(passes, lanes["passes"][:, None] - 1)
+        entries = np.take_along_axis(run.state.history, last, axis=1)
+        updates = (entries["updates"] * ran).sum(axis=0)
+        if not run.settings.measure:
+            return cls(updates, None, None)
+        return cls(updates, entries["errors"].sum(axis=0), entries["loss"].sum(axis=0) * run.unit)
+
+    def __len__(self) -> int:
+        return len(self.updates)
+
+    def __getitem__(self, name: str) -> Array | None:
+        return vars(self)[name]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    weights: Array  # (w, b) of each hyperplane
+    stop_reason: str
+    n_updates: int
+    n_passes: int
+    n_visits: int  # rows seen by the lane that saw most
+    history: History
+    trace: Trace | None
+
+    @classmethod
+    def of(cls, run: Run, classes: Array, n_passes: int | None = None) -> "Outcome":
+        n_passes = n_passes or run.passes
+        weights = run.kept_weights()
+        trace = Trace.of(run, classes) if run.recorder else None
+        if trace is not None and run.settings.keep in KEPT:
+            trace.end_with(weights, KEPT[run.settings.keep])
+        visits = int(run.state.lanes["visits"].max())
+        stops = run.state.lanes["stop"].tolist()
+        reason = next(name for stop, name in REASONS.items() if stop in stops)
+        reason = MAX_ITER if n_passes > run.passes else reason
+        return cls(weights, reason, run.updates, n_passes, visits, History.of(run, n_passes), trace)

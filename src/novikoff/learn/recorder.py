@@ -1,0 +1,39 @@
+"""Collecting a run's updates, and one copy of each row that they used."""
+
+import numpy as np
+
+from novikoff.engine import records
+from novikoff.errors import InputError
+from novikoff.model.matrix import is_sparse
+from novikoff.model.source import Array, Block, Matrix
+
+MAX_BYTES = 4 << 30
+
+
+class Recorder:
+    def __init__(self, start: Array) -> None:
+        self.start = start
+        self.entries = [np.zeros(0, records.UPDATE)]
+        self.snapshots: list[Array] = []
+        self.positions = np.zeros(0, np.int64)  # where each of `rows` is in the data
+        self.rows: list[Matrix] = []
+        self.size = 0
+
+    def add(self, block: Block, entries: Array, snapshots: Array) -> None:
+        self.size += entries.nbytes + snapshots.nbytes
+        if self.size > MAX_BYTES:
+            raise InputError(
+                f"The trace has passed its limit of {MAX_BYTES >> 30} GB. "
+                "Cap the passes or the updates, or train without a trace."
+            )
+        entries = entries.copy()
+        # A kernel's values are not rows of the data, and its trace needs none.
+        if isinstance(block.X, np.ndarray) or is_sparse(block.X):
+            used = np.unique(entries["row"])
+            new = used[~np.isin(block.positions(used), self.positions)]
+            self.positions = np.concatenate([self.positions, block.positions(new)])
+            self.rows.append(block.X[new])
+        entries["row"] = block.positions(entries["row"])
+        self.entries.append(entries)
+        if len(snapshots):
+            self.snapshots.append(snapshots.copy())

@@ -1,0 +1,152 @@
+"""A run of the algorithm: everything that lasts from one block, or one call, to the next."""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff.engine import records
+from novikoff.engine.records import Joint, Penalty, Rule, Sides, State
+from novikoff.engine.update import shrink
+from novikoff.errors import InputError
+from novikoff.learn.recorder import Recorder
+from novikoff.learn.settings import Settings
+from novikoff.model.linear import line_count
+from novikoff.model.source import Array
+
+ORDER_CODES = {
+    "shuffle": records.SHUFFLE,
+    "random": records.RANDOM,
+    "restart": records.RESTART,
+    "random-mistake": records.RANDOM_MISTAKE,
+}
+MAX_WEIGHTS = 1 << 30
+UNWANTED = np.zeros((0, 0))
+
+
+class Run:
+    """`start` is (w, b) for each hyperplane; `tally` is the number of rows to keep alphas for."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        n_classes: int,
+        n_features: int,
+        start: Array | None = None,
+        tally: int = 0,
+    ) -> None:
+        shape = (line_count(n_classes), n_features + 1)
+        if shape[0] * shape[1] > MAX_WEIGHTS:
+            raise InputError(
+                f"{n_classes:,} classes by {n_features:,} columns is more than the limit of "
+                f"{MAX_WEIGHTS:,} weights."
+            )
+        self.settings = settings
+        self.joint = settings.joint and n_classes > 2
+        self.from_zero = start is None or not start.any()
+        # Here the step only scales the result, and at step 1 no rounding can change an update.
+        only_scales = self.from_zero and not settings.margin and not settings.penalised
+        self.unit = settings.step if only_scales else 1.0
+        self.form: Any = Joint(n_classes) if self.joint else Sides(settings.zero_is_negative)
+        self.rule = Rule(
+            step=settings.step / self.unit,
+            margin=float(settings.margin),
+            bias_input=float(settings.fit_intercept),
+            order=ORDER_CODES.get(settings.order_name, records.FIXED),
+            max_updates=settings.max_updates or -1,
+            stop_when_clean=not (
+                settings.penalised or (settings.ages and settings.tol is not None)
+            ),
+            measure=settings.measure and not settings.penalised,
+        )
+        weights = np.zeros(shape) if start is None else np.array(start, np.float64, order="C")
+        lanes = self._lanes(n_classes, weights)
+        self.state = State(
+            weights=weights,
+            lanes=lanes,
+            history=np.zeros((len(lanes), 16), records.PASS),
+            moments=np.zeros(shape) if settings.keep == "average" else UNWANTED,
+            tally=np.zeros((shape[0], tally)) if tally else UNWANTED,
+        )
+        self.penalty = None
+        if settings.penalised:
+            decay, l1 = max(0.0, 1.0 - settings.l2 * settings.step), settings.l1 * settings.step
+            self.penalty = Penalty(decay, l1, np.zeros(shape) if l1 else UNWANTED)
+        self.pocket = weights.copy() if settings.keep == "pocket" else None
+        self.recorder = Recorder(weights.copy()) if settings.trace else None
+        self.passes = 0  # finished
+        self.blocks = 0  # finished in the current pass
+
+    def _lanes(self, n_classes: int, weights: Array) -> Array:
+        lanes = np.zeros(1 if self.joint else len(weights), records.LANE)
+        lanes["positive"] = -1 if self.joint else 1 if n_classes == 2 else np.arange(n_classes)
+        lanes["boost"] = 1.0 if self.settings.boosts is None else self.settings.boosts
+        lanes["length"] = 0.0 if self.from_zero else np.abs(weights).sum(axis=1).max()
+        lanes["scale"], lanes["pocket_errors"], lanes["best_cost"] = 1.0, np.inf, np.inf
+        return lanes
+
+    @property
+    def running(self) -> bool:
+        return records.RUNNING in self.state.lanes["stop"].tolist()
+
+    @property
+    def updates(self) -> int:
+        return sum(self.state.lanes["updates"].tolist())
+
+    def make_room(self, passes: int) -> None:
+        """Let the history hold that many passes."""
+        old = self.state.history
+        if passes > old.shape[1]:
+            history = np.zeros((len(old), max(passes, 2 * old.shape[1])), records.PASS)
+            history[:, : old.shape[1]] = old
+            self.state = self.state._replace(history=history)
+
+    def last_weights(self) -> Array:
+        """(w, b) of each hyperplane as they stand, at the run's own step."""
+        return self._scaled(self._settled())
+
+    def kept_weights(self) -> Array:
+        """(w, b) of each hyperplane, as the settings want them returned."""
+        if self.pocket is not None:
+            weights = self.pocket
+        elif self.settings.keep == "average":
+            weights = self._average(self._settled())
+        else:
+            weights = self.last_weights()
+        with np.errstate(over="ignore"):
+            weights = weights * self.unit
+        if not np.isfinite(weights).all():
+            raise overflow()
+        return weights
+
+    def _settled(self) -> State:
+        """The state once every weight has paid the l1 penalty it owes. The run is unchanged."""
+        if self.penalty is None or not self.penalty.l1:
+            return self.state
+        state = self.state._replace(
+            weights=self.state.weights.copy(), moments=self.state.moments.copy()
+        )
+        penalty = self.penalty._replace(paid=self.penalty.paid.copy())
+        every_column = np.zeros((1, state.weights.shape[1] - 1))
+        for k in range(len(state.lanes)):
+            shrink(self.form, penalty, state, k, every_column, 0)
+        return state
+
+    def _scaled(self, state: State) -> Array:
+        if self.penalty is None:
+            return state.weights
+        weights = state.weights.copy()
+        weights[:, :-1] *= state.lanes["scale"][:, None]
+        return weights
+
+    def _average(self, state: State) -> Array:
+        """The mean of the weights after each visit: a change counts for the visits after it."""
+        visits = np.maximum(state.lanes["visits"], 1)[:, None]
+        sums = state.weights * state.lanes["clock"][:, None]
+        sums[:, -1:] = state.weights[:, -1:] * visits
+        return (sums - state.moments) / visits
+
+
+def overflow() -> InputError:
+    return InputError(
+        "Floating-point overflow: the values or the step are too large. Scale the columns down."
+    )

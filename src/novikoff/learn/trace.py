@@ -1,0 +1,259 @@
+"""Every update of a run. Only the updated rows are stored; weights are replayed on demand."""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+
+from novikoff.engine import jit
+from novikoff.engine.mistakes import NO_RIVAL
+from novikoff.engine.replay import replay
+from novikoff.engine.rows import as_rows
+from novikoff.learn.run import Run
+from novikoff.model.files import PathLike, replacing
+from novikoff.model.matrix import is_sparse
+from novikoff.model.source import Array, Matrix
+from novikoff.model.text import inert, number, table_lines
+
+BATCH_WEIGHTS = 1 << 20
+TINY_REPLAY = 5_000
+FIRST_SHOWN, LAST_SHOWN, VALUES_SHOWN = 200, 10, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One update or, where `note` is set, the other weights that the fit returned."""
+
+    update: int | None  # from 1
+    pass_number: int | None  # from 1
+    row: int | None  # from 0
+    label: Any
+    score: float | None  # w·x + b before; joint rule: the label's score less the rival's
+    w: Array  # after; joint rule: one line per class
+    b: Any
+    against: Any = None  # one-vs-rest: the class whose hyperplane moved; joint rule: the rival
+    note: str | None = None
+
+
+# From positions in the data to the numbers that people know the rows by.
+RowNumbers: TypeAlias = Callable[[Array], Array]
+# Further columns for a table.
+More: TypeAlias = Callable[[Step], dict[str, Any]]
+
+
+@dataclass(eq=False, repr=False)
+class Trace(Sequence[Step]):
+    """A sequence of Steps. The arrays hold one value for each real update."""
+
+    vector: ClassVar[str] = "w"  # what the tables call a Step's `w`
+    classes: Array
+    joint: bool
+    rows: Array
+    passes: Array
+    visits: Array  # rows that the lane had visited before
+    labels: Array  # positions in `classes`
+    scores: Array
+    lines: Array  # the line of the weights that the row was added to...
+    changes: Array  # ...times `unit` times this
+    rivals: Array  # the line it was also taken from, or -1
+    unit: float
+    bias_input: float
+    start: Array
+    row_values: Matrix  # each updated row once; None for a kernel's run
+    slots: Array  # where each update's row is in `row_values`
+    snapshots: Array | None
+    returned: Step | None = None
+    names: Sequence[str] = ()  # of the columns of w
+
+    @classmethod
+    def of(cls, run: Run, classes: Array) -> Self:
+        recorder = run.recorder
+        assert recorder is not None
+        entries = np.concatenate(recorder.entries)
+        snapshots = np.concatenate(recorder.snapshots) if recorder.snapshots else None
+        if len(run.state.lanes) > 1:  # threads log in no fixed order
+            order = np.lexsort((entries["lane"], entries["visit"], entries["passes"]))
+            entries, snapshots = entries[order], None if snapshots is None else snapshots[order]
+        positive = run.state.lanes["positive"][entries["lane"]]
+        signs = np.where(run.joint | (entries["label"] == positive), 1.0, -1.0)
+        slots = np.zeros(recorder.positions.max(initial=-1) + 1, np.int32)
+        slots[recorder.positions] = np.arange(len(recorder.positions))
+        return cls(
+            classes=classes,
+            joint=run.joint,
+            rows=entries["row"].copy(),
+            passes=entries["passes"].copy(),
+            visits=entries["visit"].copy(),
+            labels=entries["label"].copy(),
+            scores=entries["lead"] * signs * run.unit + 0.0,
+            lines=entries["label" if run.joint else "lane"].copy(),
+            changes=entries["step"] * signs,
+            rivals=entries["rival"].copy(),
+            unit=run.unit,
+            bias_input=run.rule.bias_input,
+            start=recorder.start,
+            row_values=_stacked(recorder.rows) if recorder.rows else None,
+            slots=slots[entries["row"]] if recorder.rows else slots,
+            snapshots=snapshots,
+        )
+
+    @property
+    def n_updates(self) -> int:
+        return len(self.rows)
+
+    def end_with(self, weights: Array, note: str) -> None:
+        """Mark that the fit returned these weights, not the last ones."""
+        w, b = weights[:, :-1], weights[:, -1]
+        w, b = (w[0], float(b[0])) if len(weights) == 1 else (w, b)
+        self.returned = Step(None, None, None, None, None, w, b, note=note)
+
+    def weights_at(self, counts: Any) -> Array:
+        """(w, b) of every hyperplane after each of these numbers of updates; 0 is the start."""
+        stops, places = np.unique(np.asarray(counts, np.int64), return_inverse=True)
+        if len(stops) and not 0 <= stops[0] <= stops[-1] <= self.n_updates:
+            raise IndexError(f"The trace has {self.n_updates} updates.")
+        return self._replay(self.start.copy(), 0, stops)[places]
+
+    def alpha_at(self, count: int, n_rows: int) -> Array:
+        """The signed steps that each line has taken on each row in the first `count` updates."""
+        tally = np.zeros((len(self.start), n_rows))
+        rows, changes, rivals = self.rows[:count], self.changes[:count], self.rivals[:count]
+        np.add.at(tally, (self.lines[:count], rows), changes)
+        beaten = rivals != NO_RIVAL
+        np.subtract.at(tally, (rivals[beaten], rows[beaten]), changes[beaten])
+        return tally * self.unit
+
+    def steps(self, updates: Any) -> Iterator[Step]:
+        """The Steps at these rising positions, replayed a batch at a time."""
+        weights, done = self.start.copy(), 0
+        size = BATCH_WEIGHTS // weights.size + 1
+        for first in range(0, len(updates), size):
+            batch = np.asarray(updates[first : first + size], np.int64)
+            yield from map(self._step, batch.tolist(), self._replay(weights, done, batch + 1))
+            done = int(batch[-1]) + 1
+
+    def __len__(self) -> int:
+        return self.n_updates + (self.returned is not None)
+
+    def __iter__(self) -> Iterator[Step]:
+        yield from self.steps(range(self.n_updates))
+        if self.returned is not None:
+            yield self.returned
+
+    def __getitem__(self, index: Any) -> Any:
+        wanted = range(len(self))[index]
+        if isinstance(wanted, int):
+            return self.returned if wanted == self.n_updates else next(self.steps([wanted]))
+        real = sorted(at for at in wanted if at < self.n_updates)
+        found = dict(zip(real, self.steps(real), strict=True))
+        return [found.get(at, self.returned) for at in wanted]
+
+    def fields(self, step: Step, row_numbers: RowNumbers | None = None) -> dict[str, Any]:
+        """A Step under the headings of the trace's tables."""
+        row = step.row
+        if row is not None and row_numbers:
+            row = int(row_numbers(np.array([row]))[0])
+        fields = {
+            "update": step.update or step.note, "pass": step.pass_number, "row": row,
+            "label": step.label,
+        }  # fmt: skip
+        if len(self.start) > 1:
+            fields["rival" if self.joint else "class"] = step.against
+        return fields | {"score": step.score, self.vector: step.w, "b": step.b}
+
+    def table(self, row_numbers: RowNumbers | None = None, more: More | None = None) -> list[str]:
+        """Like the book's. A long trace shows its two ends, and a wide one its first weights."""
+        shown: Any = range(self.n_updates)
+        cut = self.n_updates > FIRST_SHOWN + LAST_SHOWN
+        shown = [*shown[:FIRST_SHOWN], *shown[-LAST_SHOWN:]] if cut else shown
+        steps = [*self.steps(shown), *filter(None, [self.returned])]
+        if not steps:
+            return ["No updates were made."]
+        table = [self.fields(step, row_numbers) | (more(step) if more else {}) for step in steps]
+        cells = [[_brief(value) for value in fields.values()] for fields in table]
+        if cut:
+            cells.insert(FIRST_SHOWN, ["..."] * len(cells[0]))
+        return table_lines(list(table[0]), cells)
+
+    def to_csv(
+        self, path: PathLike, row_numbers: RowNumbers | None = None, more: More | None = None
+    ) -> None:
+        """Every update in full. Where a step has several hyperplanes, each gets a line."""
+        with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            for place, step in enumerate(self):
+                fields = self.fields(step, row_numbers)
+                w, b = np.atleast_2d(fields.pop(self.vector)), np.atleast_1d(fields.pop("b"))
+                extra = more(step) if more else {}
+                if self.joint:
+                    fields["class"] = None
+                if place == 0:
+                    names = self.names or range(1, w.shape[1] + 1)
+                    writer.writerow([*fields, *(f"{self.vector}[{n}]" for n in names), "b", *extra])
+                for line in range(len(w)):
+                    if len(w) > 1:
+                        fields["class"] = self.classes.item(line)
+                    values = [*w[line].tolist(), b.item(line), *extra.values()]
+                    writer.writerow([*map(inert, fields.values()), *values])
+
+    def __str__(self) -> str:
+        return "\n".join(self.table())
+
+    def __repr__(self) -> str:
+        ending = f", then {self.returned.note}" if self.returned else ""
+        return f"<Trace of {self.n_updates:,} updates{ending}>"
+
+    def _replay(self, weights: Array, done: int, stops: Array) -> Array:
+        """Move `weights` on from `done` updates to the last of `stops`, copying them at each."""
+        out = np.empty((len(stops), *weights.shape))
+        if self.snapshots is not None:
+            for place, stop in enumerate(stops):
+                for at in range(done if len(weights) > 1 else max(stop - 1, 0), stop):
+                    weights[slice(None) if self.joint else self.lines[at]] = self.snapshots[at]
+                out[place], done = weights, stop
+        elif self.n_updates == 0:
+            out[:] = weights
+        else:
+            arguments = (
+                as_rows(self.row_values), self.slots, self.lines, self.rivals, self.changes,
+                self.bias_input, weights, done, stops, out,
+            )  # fmt: skip
+            if self.n_updates * weights.size <= TINY_REPLAY and jit.worth_interpreting():
+                jit.interpreted(replay, *arguments)
+            else:
+                replay(*arguments)
+        out *= self.unit
+        return out
+
+    def _step(self, at: int, weights: Array) -> Step:
+        line = self.lines[at]
+        against = None
+        if len(weights) > 1:
+            against = self.classes.item(self.rivals[at] if self.joint else line)
+        return Step(
+            update=at + 1,
+            pass_number=int(self.passes[at]),
+            row=int(self.rows[at]),
+            label=self.classes.item(self.labels[at]),
+            score=float(self.scores[at]),
+            w=weights[:, :-1] if self.joint else weights[line, :-1],
+            b=weights[:, -1] if self.joint else float(weights[line, -1]),
+            against=against,
+        )
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        shown = [_brief(item) for item in value[:VALUES_SHOWN]]
+        return f"({', '.join(shown + ['...'] * (len(value) > VALUES_SHOWN))})"
+    return "" if value is None else number(value) if isinstance(value, float) else str(value)
+
+
+def _stacked(parts: list[Matrix]) -> Matrix:
+    if is_sparse(parts[0]):
+        from scipy.sparse import vstack
+
+        return vstack(parts, format="csr")
+    return np.concatenate(parts)

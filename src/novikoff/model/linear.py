@@ -1,0 +1,43 @@
+"""The model w·x + b."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from novikoff.model.base import Model
+from novikoff.model.matrix import dense
+from novikoff.model.numbers import matrix_from_json, matrix_to_json, vector_from_json
+from novikoff.model.preparation import Preparation
+from novikoff.model.scoring import linear_scores
+from novikoff.model.source import Array, Matrix
+
+
+def line_count(n_classes: int) -> int:
+    """Two classes share one hyperplane; more have one each."""
+    return 1 if n_classes == 2 else n_classes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LinearModel(Model):
+    kind = "linear"
+    coef: Array  # over the prepared columns
+    intercept: Array
+
+    def scores(self, X: Matrix) -> Array:
+        return linear_scores(X, self.coef, self.intercept)
+
+    def in_user_units(self) -> tuple[Array, Array]:
+        """The weights and the bias with any scaling of the columns undone."""
+        return self.preparation.in_user_units(self.coef, self.intercept)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"weights": matrix_to_json(self.coef), "bias": self.intercept.tolist()}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], classes: Array, preparation: Preparation) -> Self:
+        lines = line_count(len(classes))
+        return cls(
+            classes=classes,
+            preparation=preparation,
+            coef=dense(matrix_from_json(fields, "weights", lines, preparation.n_features)),
+            intercept=vector_from_json(fields, "bias", lines),
+        )

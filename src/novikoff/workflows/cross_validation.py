@@ -1,0 +1,38 @@
+"""Accuracy on rows that neither the model nor the preparation of its columns has seen."""
+
+from dataclasses import replace
+
+from novikoff.errors import InputError
+from novikoff.model.base import Model
+from novikoff.model.dataset import Dataset
+from novikoff.model.source import Block, Progress
+from novikoff.workflows.fitting import fit
+from novikoff.workflows.folds import folds
+from novikoff.workflows.metrics import Confusion, evaluate_block
+from novikoff.workflows.options import Options
+from novikoff.workflows.problem import Problem
+
+
+def tested(model: Model, data: Dataset) -> Confusion:
+    if data.codes is None:
+        raise InputError(f"{data.name} has no labels to test against.")
+    return evaluate_block(model, Block(model.prepared(data), data.codes.clip(-1)))
+
+
+def cross_validate(
+    data: Dataset, options: Options, count: int, progress: Progress | None = None
+) -> list[Confusion]:
+    """One confusion matrix for each fold."""
+    if not isinstance(options.order, str | None) or options.kernel == "precomputed":
+        raise InputError(
+            "Folds have other rows than the file, so a given order or Gram matrix cannot hold."
+        )
+    assert data.codes is not None
+    options = replace(options, trace=False, history=False)
+    results: list[Confusion] = []
+    for training, test in folds(data.codes, count, options.settings(data.n_rows).seed):
+        if progress:
+            progress("Cross-validating", len(results), count)
+        training_part, test_part = data.split(training, test)
+        results.append(tested(fit(Problem.of(training_part), options).model, test_part))
+    return results

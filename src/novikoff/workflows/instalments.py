@@ -1,0 +1,91 @@
+"""Training on rows as they arrive. The instalments add up to one run."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from novikoff.engine import records
+from novikoff.errors import InputError
+from novikoff.learn import outcome
+from novikoff.learn.loop import Loop
+from novikoff.learn.run import Run
+from novikoff.model.matrix import as_matrix
+from novikoff.model.source import Array, ArraySource, Matrix
+from novikoff.workflows.fit import Fit
+from novikoff.workflows.fitting import new_run, split_class_weights
+from novikoff.workflows.labels import as_labels, positions
+from novikoff.workflows.options import Options
+from novikoff.workflows.problem import listed_class_weights, row_weights, weighted
+
+OTHER_WEIGHTS = (outcome.SOLVER, outcome.NOT_SEPARABLE, outcome.UNDECIDED)
+
+
+@dataclass(eq=False)
+class Instalments:
+    run: Run
+    classes: Array
+    class_weights: Array | None
+    rows_seen: int = 0
+
+    def __post_init__(self) -> None:
+        self.run.rule = self.run.rule._replace(max_updates=-1, stop_when_clean=False)
+        self.run.state.lanes["stop"] = records.RUNNING
+
+    @classmethod
+    def start(
+        cls, options: Options, classes: Array, n_features: int, weights: Array | None,
+        joint: bool | None,
+    ) -> "Instalments":  # fmt: skip
+        if reason := _refusal(options):
+            raise InputError(f"partial_fit sees only some of the rows, so it cannot {reason}.")
+        joint = bool(joint) if options.multi_class is None else options.multi_class == "joint"
+        settings = replace(options.settings(0, given_start=True), joint=joint)
+        settings, class_weights = split_class_weights(
+            settings, listed_class_weights(options.class_weight, classes)
+        )
+        run = new_run(settings, options.init, len(classes), n_features, weights)
+        return cls(run, classes, class_weights)
+
+    @classmethod
+    def after(cls, fit: Fit) -> "Instalments | None":
+        """The fit's own run, if its model is where that run stands."""
+        if fit.outcome.stop_reason in OTHER_WEIGHTS or _refusal(fit.options):
+            return None
+        classes = fit.problem.classes
+        listed = listed_class_weights(fit.options.class_weight, classes)
+        return cls(
+            fit.run, classes, split_class_weights(fit.settings, listed)[1], fit.problem.n_rows
+        )
+
+    @property
+    def clean_means_right(self) -> bool:
+        """Whether a pass without updates shows that the returned weights get its rows right."""
+        run = self.run
+        return run.rule.order != records.RANDOM and run.settings.keep == "last" and not run.penalty
+
+    def add(self, X: Matrix, y: Any, sample_weight: Any) -> tuple[int, int]:
+        """Make one pass. Returns the numbers of updates and of rows."""
+        X, run, size = as_matrix(X), self.run, X.shape[0]
+        codes = positions(as_labels(y, size), self.classes)
+        source: Any = ArraySource(X, codes, len(self.classes), row_weights(sample_weight, size))
+        if sample_weight is not None or self.class_weights is not None:
+            source = weighted(source, self.class_weights)
+        if run.recorder is not None:  # a trace numbers rows across instalments
+            rows = source.block.positions(range(source.n_rows)) + self.rows_seen
+            source.block = replace(source.block, rows=rows)
+        before = run.updates
+        if source.n_rows:
+            Loop(run, source).until(run.passes + 1)
+        self.rows_seen += size
+        return run.updates - before, size
+
+
+def _refusal(options: Options) -> str | None:
+    reasons = {
+        "stop early": options.early_stopping,
+        "keep a pocket": options.keep == "pocket",
+        "follow a given order": not isinstance(options.order, str | None),
+        'balance the classes; give class_weight as a dictionary, not "balanced"': (
+            isinstance(options.class_weight, str)
+        ),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
