@@ -24,8 +24,9 @@ STRIP = 64
 class ActiveSet:
     """The method's state, which carries over from one set of rows to the next."""
 
-    def __init__(self, effort: Effort) -> None:
-        self.effort = effort
+    def __init__(self, effort: Effort, negligible: float = NEGLIGIBLE) -> None:
+        self.effort, self.negligible = effort, negligible
+        self.noise = max(NOISE, 10 * negligible)
         self.size = self.steps = 0
         self._members = np.empty(0, np.intp)
         self._multipliers = np.empty(0)
@@ -105,17 +106,17 @@ class ActiveSet:
             sizes = shares * self.lengths[self.members]
             scale = length + sqrt(sizes @ sizes)
             squared = rest @ rest
-            independent = k < len(z) and squared > (NEGLIGIBLE * scale) ** 2
+            independent = k < len(z) and squared > (self.negligible * scale) ** 2
             step = max(1 - z @ self.w, 0) / squared if independent else inf
             leaving = -1
-            falling = (sizes > (0 if independent else NOISE * scale)).nonzero()[0]
+            falling = (sizes > (0 if independent else self.noise * scale)).nonzero()[0]
             if len(falling):
                 limits = self._multipliers[falling] / shares[falling]
                 first = limits.argmin()
                 if limits[first] < step:
                     step, leaving = limits[first], falling[first]
             if step == inf:
-                used = sizes < -NOISE * scale
+                used = sizes < -self.noise * scale
                 return np.append(self.members[used], row), np.append(-shares[used], 1)
             if not step < inf:
                 raise Stuck

@@ -3,20 +3,25 @@
 from contextlib import suppress
 
 import numpy as np
-from flint import fmpz_mat
 
 from novikoff.model.source import Array, Block
 from novikoff.proof.effort import Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import magnitudes, measure
-from novikoff.proof.integers import INTEGER_COST, floats, integers, short_rows, with_constant
+from novikoff.proof.integers import (
+    INTEGER_COST,
+    MOST_VALUES,
+    floats,
+    integers,
+    short_rows,
+    with_constant,
+)
 from novikoff.proof.judging import Judge, cancels
-from novikoff.proof.rational import widest_exactly
+from novikoff.proof.rational import product, widest_exactly
 from novikoff.proof.rows import Demands, join, worst_rows
 from novikoff.proof.search import ANY, Search
 
 MOST_ROUNDS = 12
-MOST_VALUES = 1 << 22  # in a dense table of Python integers
 
 
 def settle(judge: Judge, search: Search) -> Finding | None:
@@ -63,8 +68,8 @@ def _magnified(judge: Judge, search: Search, support: Weighted) -> Finding | Non
         seen = search.frame.rows(with_constant(rows.X, 0)[:, :-1])
         axes = integers(search.frame.plane(np.linalg.svd(seen, full_matrices=False)[2]))[0]
         X = integers(with_constant(rows.X, judge.fit_intercept))[0]
-        turned = np.array((fmpz_mat(X.tolist()) * fmpz_mat(axes.T.tolist())).tolist(), object)
-        columns, powers = zip(*(floats(_plain(column)) for column in turned.T), strict=True)
+        turned = product(X, axes.T)
+        columns, powers = zip(*map(floats, turned.T), strict=True)
         block = Block(np.column_stack(columns), rows.y)
         frame = measure(block.X, lambda work, block=block: [work(block)]).frame(False)
         inner = Search(block, source.n_classes, frame, effort, ANY)
@@ -83,10 +88,6 @@ def _magnified(judge: Judge, search: Search, support: Weighted) -> Finding | Non
             return None
         rows = join([rows, short])
     return None
-
-
-def _plain(column: Array) -> Array:
-    return np.array([int(value) for value in column], object)
 
 
 def _magnitudes(block: Block) -> Array:

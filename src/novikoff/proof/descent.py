@@ -51,7 +51,9 @@ class Descent:
 
         # The objective is measured from the present point, so each restart gains fresh digits.
         def objective(move: Array) -> tuple[float, Array]:
-            self.effort.spend(20 * CALL + 500 * len(move) + (2 * Z.size if gram is None else gram.size))
+            self.effort.spend(
+                20 * CALL + 500 * len(move) + (2 * Z.size if gram is None else gram.size)
+            )
             change = move * unit
             effect = Z @ (transposed @ change) if gram is None else gram @ change
             seen[:] = excess + effect
@@ -61,7 +63,10 @@ class Descent:
             self.steps += 1
             self.effort.report("Descent steps", self.steps)
             move = intermediate_result.x
-            if error(seen, move - floor) <= slack or (move - floor).max() > NARROWEST**-2 * unit.max():
+            if (
+                error(seen, move - floor) <= slack
+                or (move - floor).max() > NARROWEST**-2 * unit.max()
+            ):
                 raise StopIteration
 
         while error(excess := Z @ self.w - 1, self._all) > slack:

@@ -4,12 +4,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from novikoff.model.source import Array
+from novikoff.proof import SEPARABLE
 from novikoff.proof.rows import Demands
-
-SEPARABLE = "separable"
-NOT_SEPARABLE = "not separable"
-ONLY_BY_ROUNDING = "separable only by rounding"
-UNDECIDED = "undecided"
 
 # Rows with a weight each: floats that sum to 1 or, where floats are too coarse, Python integers.
 Weighted: TypeAlias = tuple[Demands, Array]

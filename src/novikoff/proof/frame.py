@@ -72,6 +72,10 @@ class Spread:
         varying = max(1, np.count_nonzero(self.deviation))
         return Frame(centre, _inverse(self.deviation, 0), BIAS_WEIGHT * varying**0.5)
 
+    def size(self, centre: Array | float = 0.0) -> float:
+        """The length of a typical row, measured from `centre`."""
+        return float(np.hypot.reduce(np.hypot(self.mean - centre, self.deviation)))
+
     def ceiling(self) -> Array:
         """No value in a column is larger than this."""
         return 2 * (np.abs(self.mean) + self.deviation * self.count**0.5)

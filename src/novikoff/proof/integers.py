@@ -10,6 +10,7 @@ from novikoff.proof.effort import Effort
 from novikoff.proof.rows import Demands, chunks, lowest, margins, rounding_bounds, worst_of_all
 
 INTEGER_COST = 500  # multiply-adds that one operation on Python integers is worth
+MOST_VALUES = 1 << 22  # in a dense table of them
 
 
 def integers(values: Array, shifts: Array | int = 0) -> tuple[Array, int]:
@@ -29,13 +30,17 @@ def floats(whole: Array) -> tuple[Array, int]:
     return (whole / (1 << power)).astype(np.float64), power
 
 
+def unit_vector(plane: Array) -> Array:
+    """A plane of floats or Python integers, scaled to length 1."""
+    scaled = (plane / np.abs(plane).max()).astype(np.float64)
+    return scaled / np.linalg.norm(scaled)
+
+
 def with_constant(X: Matrix, constant: float) -> Array:
     return np.column_stack([dense(X), np.full(X.shape[0], float(constant))])
 
 
-def short_rows(
-    source: Source, plane: Array, level: int, count: int, effort: Effort
-) -> Demands:
+def short_rows(source: Source, plane: Array, level: int, count: int, effort: Effort) -> Demands:
     """Up to `count` rows whose exact margin under an integer plane is `level` or less."""
     effort.spend(4 * source.n_rows * plane.size)
     return worst_of_all(source.map(partial(_short_rows, plane, level, count)), count)[0]

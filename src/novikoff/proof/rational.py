@@ -7,7 +7,7 @@ length is the margin. If it is zero itself, its weights are a witness.
 from math import lcm
 
 import numpy as np
-from flint import fmpq, fmpz_mat
+from flint import fmpq, fmpz_mat, nmod_mat
 
 from novikoff.model.source import Array, Source
 from novikoff.proof.effort import Effort
@@ -47,12 +47,17 @@ def widest_exactly(
         rows = join([rows, short])
 
 
+def product(left: Array, right: Array) -> Array:
+    """The product of two matrices of Python integers."""
+    entries = (fmpz_mat(left.tolist()) * fmpz_mat(right.tolist())).entries()
+    return np.array(list(map(int, entries)), object).reshape(len(left), -1)
+
+
 def _nearest(Z: Array, weights: list[fmpq] | None, effort: Effort) -> tuple[list[int], list[fmpq]]:
     """The rows, and their weights, that make the point of the hull of Z nearest to zero."""
     bits = int(np.abs(Z).max()).bit_length()
     effort.spend(len(Z) * Z.size * (1 + bits / 16) + INTEGER_COST * len(Z) ** 2)
-    rows = fmpz_mat(Z.tolist())
-    gram = np.array((rows * rows.transpose()).tolist(), object)
+    gram = product(Z, Z.T)
     if weights is None:
         members = _independent(Z)
         weights = [fmpq(1, len(members))] * len(members)
@@ -89,8 +94,6 @@ def _affine_nearest(gram: Array) -> list[fmpq]:
 
 def _independent(Z: Array) -> list[int]:
     """As many of the rows as are affinely independent, the earlier ones first."""
-    from flint import nmod_mat
-
     # Rows that are independent modulo a prime are independent.
     reduced, rank = nmod_mat(fmpz_mat([*Z.T.tolist(), [1] * len(Z)]), 2**61 - 1).rref()
     lines = reduced.tolist()[:rank]

@@ -4,14 +4,13 @@ A plane is an array with a line of weights, then a bias, for each score: one lin
 and one per class for more. A label of -1 marks a row that is left out of the question.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from novikoff.model.matrix import check_finite, dense, is_sparse
-from novikoff.model.source import Array, Block, Matrix, Result, Source
+from novikoff.model.matrix import dense, is_sparse
+from novikoff.model.source import Array, Block, Matrix
 
 CHUNK_VALUES = 1 << 16
 
@@ -162,30 +161,6 @@ def rounding_bounds(X: Matrix, plane: Array, relative: float) -> Array:
     return np.concatenate([scores(abs(chunk), sizes)[:, 0] for _, chunk in chunks(X)]) * relative
 
 
-def require_finite(block: Block) -> None:
-    with np.errstate(all="ignore"):
-        total = (block.X @ np.ones(block.X.shape[1], block.X.dtype)).sum()
-    if not np.isfinite(total):
-        check_finite(block.X, block.start)
-
-
-class Relabelled(Source):
-    """The same rows as a question about two groups of classes. `sides` holds 1, 0 or -1 each."""
-
-    def __init__(self, source: Source, sides: Array) -> None:
-        self.source, self.sides = source, sides.astype(np.int32)
-        self.n_rows, self.n_features, self.n_classes = source.n_rows, source.n_features, 2
-
-    def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
-        return map(partial(relabel, self.sides), self.source.blocks(seed, skip))
-
-    def map(self, work: Callable[[Block], Result]) -> Iterable[Result]:
-        return self.source.map(partial(_on_relabelled, work, self.sides))
-
-
 def relabel(sides: Array, block: Block) -> Block:
+    """The block as a question about two groups. `sides` holds 1, 0 or -1 for each class."""
     return replace(block, y=sides[block.y])
-
-
-def _on_relabelled(work: Callable[[Block], Result], sides: Array, block: Block) -> Result:
-    return work(relabel(sides, block))

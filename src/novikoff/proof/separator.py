@@ -6,14 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from novikoff.model.matrix import check_finite, is_sparse
-from novikoff.model.source import Array, Block, Progress, Source
+from novikoff.model.matrix import is_sparse
+from novikoff.model.source import Array, Progress, Source
+from novikoff.proof import NOT_SEPARABLE, UNDECIDED
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
-from novikoff.proof.finding import NOT_SEPARABLE, UNDECIDED, Finding, Weighted
-from novikoff.proof.frame import Frame, Spread, measure, robust_frame
+from novikoff.proof.finding import Finding, Weighted
+from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
-from novikoff.proof.rows import Demands, Relabelled, margins, relabel, worst_of_all, worst_rows
-from novikoff.proof.search import ANY, WIDEST, Search, pool_size
+from novikoff.proof.rows import Demands, margins, relabel, worst_of_all, worst_rows
+from novikoff.proof.search import ANY, WIDEST, Search
+from novikoff.proof.survey import Survey
 
 SUSPECT_PAIRS = 3
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
@@ -41,32 +43,6 @@ def find_separator(
     return Solver(survey, Effort(source, budget, progress), proving=False).decide(guide)
 
 
-class Survey:
-    """What every question about one source needs: a sample of rows, and the columns' spread."""
-
-    def __init__(self, source: Source, fit_intercept: bool) -> None:
-        self.source, self.fit_intercept = source, fit_intercept
-        first = next(block for block in source.blocks() if len(block.y))
-        n, count = len(first.y), pool_size(first.X, source.n_classes)
-        if n > 2 * count:
-            at = np.arange(count) * n // count  # spaced out, since files are often sorted by class
-            first = Block(first.X[at], first.y[at], rows=first.positions(at))
-        self.sample = first
-        self.whole = len(first.y) == source.n_rows
-        try:
-            self.rough = measure(first.X, lambda work: [work(first)])
-        except ValueError:  # name the row by its place in the data, not in the sample
-            for block in source.blocks():
-                check_finite(block.X, block.start)
-            raise
-        self._spread = self.rough if self.whole else None
-
-    @property
-    def spread(self) -> Spread:
-        self._spread = self._spread or measure(self.sample.X, self.source.map)
-        return self._spread
-
-
 class Solver:
     """One question. With `proving`, any plane will do, but the checker must accept the answer."""
 
@@ -76,7 +52,8 @@ class Solver:
         self.survey, self.effort, self.proving = survey, effort, proving
         self.source, self.sample = survey.source, survey.sample
         if sides is not None:
-            self.source, self.sample = Relabelled(self.source, sides), relabel(sides, self.sample)
+            self.source = self.source.changed(partial(relabel, sides), n_classes=2)
+            self.sample = relabel(sides, self.sample)
         self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
         self.search: Search | None = None
 
@@ -110,7 +87,8 @@ class Solver:
             guide = None
         for frame in self._frames():
             search = self._begin(frame, ANY if self.proving else WIDEST)
-            for search.slack in dict.fromkeys([search.slack, WIDEST]):
+            for slack in dict.fromkeys([search.slack, WIDEST]):
+                search.slack = slack
                 with suppress(Stuck):
                     search.run(self.source, None if search.working else guide)
                     if search.witness:

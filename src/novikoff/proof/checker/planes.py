@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -21,51 +22,71 @@ SHARP = 1e-10  # an error bound above this share of a margin is worth replacing 
 FEW_VALUES = 20_000
 
 
-def least_margin(source: Source, plane: Array, sharp: bool = False) -> Fraction:
-    """A lower bound on every row's margin, which is above zero exactly if they all are.
+def least_margin(
+    source: Source, plane: Array, level: Fraction = Fraction(0), sharp: bool = False
+) -> Fraction:
+    """A number that is above, at or below `level` as the rows' least margin is.
 
     `plane` is floats or Python integers, with one line for two classes and one a class for more.
-    Rows labelled -1 are left out. With `sharp`, the bound is also close to the least margin.
+    Rows labelled -1 are left out. Unless it is below `level`, the number is a lower bound on every
+    margin, and with `sharp` a close one.
     """
     if plane.dtype != object and not np.isfinite(plane).all():
         return Fraction(-1)
-    found = source.map(partial(_least_in_block, plane, sharp))
+    found = source.map(partial(_least_in_block, plane, level, sharp))
     return min(least for least in found if least is not None)
 
 
 def margin_floor(source: Source, plane: Array, count_bias: bool = True) -> float:
     """A lower bound on the least margin of the plane scaled to unit length."""
     least = least_margin(source, plane, sharp=True)
-    if least <= 0:
-        return 0.0
-    weights = plane if count_bias else plane[:, :-1]
-    whole, denominator = exact(weights[weights != 0])
-    length = root(Fraction(whole @ whole, denominator**2), up=True)
+    length = _length(plane if count_bias else plane[:, :-1]) if least > 0 else 0
     return rounded(least / length, up=False) if length else 0.0
+
+
+def reaches_margin(source: Source, plane: Array, margin: float) -> bool:
+    """Whether the plane, scaled to unit length, gives every row at least this margin."""
+    level = Fraction(margin) * _length(plane)
+    return bool(plane.any()) and margin >= 0 and least_margin(source, plane, level) >= level
 
 
 def radius_ceiling(source: Source, fit_intercept: bool) -> float:
     """An upper bound on Novikoff's R. Kesler's row holds the row of the data twice."""
-    square = max(source.map(_longest_square)) + fit_intercept
+    square = max(source.map(partial(_longest_square, None))) + fit_intercept
     return rounded(root(square * min(2, source.n_classes - 1), up=True), up=True)
 
 
-def _least_in_block(plane: Array, sharp: bool, block: Block) -> Fraction | None:
+def within_radius(source: Source, radius: float, fit_intercept: bool) -> bool:
+    if radius == inf:
+        return True
+    level = Fraction(radius) ** 2 / min(2, source.n_classes - 1) - fit_intercept
+    return radius >= 0 and max(source.map(partial(_longest_square, level))) <= level
+
+
+def _length(plane: Array) -> Fraction:
+    whole, denominator = exact(plane[plane != 0])
+    return root(Fraction(sum(whole * whole), denominator**2), up=True)
+
+
+def _least_in_block(plane: Array, level: Fraction, sharp: bool, block: Block) -> Fraction | None:
     scale = 1
     if plane.dtype == object:
         scale = max(1, np.abs(plane).max())
     near = (plane / scale).astype(np.float64)
-    sizes = np.maximum(np.abs(near).max(axis=0), (plane != 0).any(axis=0) * UNDERFLOW)
-    sizes *= min(2, len(plane)) * sum_error(len(sizes))
+    # Of several scores, a margin is the difference of two. A tiny weight may have underflowed.
+    sizes = np.abs(near).max(axis=0) * (min(2, len(plane)) * sum_error(plane.shape[1]))
+    sizes += (plane != 0).any(axis=0) * UNDERFLOW
+    bar = rounded(level / scale, up=True)
     found: list[Fraction] = []
     for span, X in pieces(block.X):
         y = block.y[span]
         with np.errstate(all="ignore"):
-            lead = _leads(X @ near[:, :-1].T + near[:, -1], y)
+            scores = X @ near[:, :-1].T + near[:, -1]
+            lead = _leads(scores, y)
             error = abs(X) @ sizes[:-1] + (sizes[-1] + UNDERFLOW)
             low = np.nextafter(lead - error, -np.inf)
             # Written so that a row whose sums overflowed is not trusted.
-            trusted = (low > error) & (low < np.inf) & np.isfinite(lead)
+            trusted = (low > np.maximum(error, bar)) & np.isfinite(lead + scores.sum(axis=1))
             if sharp and (trusted & (y >= 0)).any():
                 rivals = low <= (lead + error)[trusted & (y >= 0)].min()
                 blunt = rivals & (error > SHARP * lead)
@@ -75,8 +96,8 @@ def _least_in_block(plane: Array, sharp: bool, block: Block) -> Fraction | None:
             found.append(Fraction(sure.min()) * scale)
         if (doubtful := np.flatnonzero(~trusted & (y >= 0))).size:
             found.append(_least_exactly(X[doubtful], y[doubtful], plane))
-            if found[-1] <= 0:
-                return min(found)
+            if found[-1] < level:
+                return found[-1]
     return min(found, default=None)
 
 
@@ -97,17 +118,21 @@ def _least_exactly(X: Matrix, y: Array, plane: Array) -> Fraction:
     return Fraction(_leads(scores, y).min(), denominator * plane_denominator)
 
 
-def _longest_square(block: Block) -> Fraction:
+def _longest_square(level: Fraction | None, block: Block) -> Fraction:
+    """A bound on the squared lengths; with a `level`, one that is above it only if a row is."""
     longest = Fraction(0)
     for _, X in pieces(block.X):
         with np.errstate(all="ignore"):
             squares = (X.multiply(X) if is_sparse(X) else X * X) @ np.ones(X.shape[1])
         error, top = sum_error(X.shape[1]), float(squares.max())
-        if top * (1 + 2 * error) + UNDERFLOW < longest:
-            continue
-        rivals = np.flatnonzero(squares >= top * (1 - 3 * error) - UNDERFLOW)
-        if 1e-200 < top < np.inf and len(rivals) * X.size > FEW_VALUES * X.shape[0]:
-            longest = max(longest, Fraction(top) * (1 + Fraction(error)))
+        enough = rounded(max(longest, level or 0), up=False)
+        rivals = np.flatnonzero(squares * (1 + 2 * error) + UNDERFLOW >= enough)
+        if level is None:
+            rivals = rivals[squares[rivals] >= top * (1 - 3 * error) - UNDERFLOW]
+            if 1e-200 < top < inf and len(rivals) * X.size > FEW_VALUES * X.shape[0]:
+                longest = max(longest, Fraction(top) * (1 + 6 * Fraction(error)))
+                continue
+        if not len(rivals):
             continue
         rows, _, values = entries(X[rivals])
         whole, denominator = exact(values)
