@@ -21,9 +21,8 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "sem
 WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 HEAD_BYTES = 1 << 16
 HEAD_LINES = 200
-TAIL_BYTES = 2048
 # Below this, Python has read the file before Polars is imported.
-SMALL_FILE = 1_500_000_000
+SMALL_FILE = 1_000_000
 
 
 class DelimitedReader(Reader):
@@ -31,9 +30,9 @@ class DelimitedReader(Reader):
     separator: str
     layout: Layout
 
-    def __init__(self, file: PlainFile, options: Options, known: Sequence[str]) -> None:
+    def __init__(self, file: PlainFile, head: str, options: Options, known: Sequence[str]) -> None:
         self.file, self.name, self.n_bytes = file, file.name, file.size
-        head = head_of(file)
+        self.regular = file.size > SMALL_FILE
         declared = re.match(r'"?sep=(.)"?\s*?\n', head)
         self.separator = _given(options.separator) or (declared[1] if declared else _vote(head))
         rows = islice(self.rows(head, 1, strict=False), bool(declared), None)
@@ -50,7 +49,7 @@ class DelimitedReader(Reader):
 
     def table(self, span: Span) -> Table:
         data = self.file.read(span.start, span.stop)
-        if self.n_bytes > SMALL_FILE and (table := self._regular(data, span.first_row)) is not None:
+        if self.regular and (table := self._regular(data, span.first_row)) is not None:
             return table
         text = decoded(self.file, data, span.first_row)
         return self.layout.table(self.rows(text, span.first_row), self.verbatim)
@@ -59,23 +58,26 @@ class DelimitedReader(Reader):
         """The rows as Polars reads them, unless any needs the care that `Layout` gives."""
         from novikoff.tables import frames
 
-        layout, separator = self.layout, self.separator.encode()
-        if len(separator) > 1:
-            return None
+        layout, separator, quote = self.layout, self.separator.encode(), self.quote.encode()
         if self.separator == SPACES:
             data = _single_spaced(data)
+        elif len(separator) > 1 or (quote in data and separator + b" " + quote in data):
+            return None
         numeric = set(layout.numeric) - set(self.verbatim)
-        frame = frames.read_csv(data, self.separator, self.quote, layout, numeric)
+        comma = layout.decimal == "comma"
+        frame = frames.read_csv(data, self.separator, self.quote, layout.width, numeric, comma)
         n_lines = occurrences(data, b"\n") + (not data.endswith(b"\n"))
         if frame is None or len(frame) != n_lines:
             return None
-        if frame[:, layout.least - 1].has_nulls() and (
-            occurrences(data, separator) != n_lines * (frame.width - 1)
-            or frames.has_sparse_rows(frame, frame.columns[layout.numeric[0] if numeric else 0])
-        ):
+        if frame.to_series(0).has_nulls() or frame.to_series(layout.least - 1).has_nulls():
+            # Polars pads short rows, and keeps blank ones.
+            filled = sum(series.is_not_null().to_numpy() for series in frame)
+            separators = _unquoted(data, separator, quote) / n_lines
+            if np.min(filled) < 2 or separators not in range(layout.least - 1, layout.width):
+                return None
+        if frames.first_cell_matches(frame, layout.aside_pattern()):
             return None
-        table = frames.as_table(frame, np.arange(first, first + n_lines), self, layout.decimal)
-        return None if layout.may_hide_asides(table) else table
+        return frames.as_table(frame, np.arange(first, first + n_lines), self, layout.decimal)
 
 
 def head_of(file: PlainFile) -> str:
@@ -142,6 +144,13 @@ def _vote(head: str) -> str:
 def _is_several_numbers(cell: str) -> bool:
     parts = cell.split()
     return len(parts) > 1 and not is_number(cell) and all(map(is_number, parts[:4]))
+
+
+def _unquoted(data: bytes, separator: bytes, quote: bytes) -> int:
+    """How many separators stand outside quotes."""
+    codes = np.frombuffer(data, np.uint8)
+    inside = np.logical_xor.accumulate(codes == ord(quote))
+    return int(np.count_nonzero((codes == ord(separator)) & ~inside))
 
 
 def _single_spaced(data: bytes) -> bytes:

@@ -105,7 +105,7 @@ def likely_targets(names: Sequence[str], named: bool, head: Table, target: int |
 
 
 def label_fault(tally: Tally, chosen: bool) -> str | None:
-    """Why a column cannot be the label. One that the user `chosen` gets the benefit of the doubt."""
+    """Why a column cannot be the label. One `chosen` by the user gets the benefit of the doubt."""
     if not tally:
         return "is empty"
     if len(tally) == 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -61,6 +62,12 @@ class Layout:
             for at, column in enumerate(zip(*kept, strict=True) if kept else [()] * width)
         ]
         return Table.of_columns(columns, np.array(numbers, np.int64), passed_over=passed_over)
+
+    def aside_pattern(self) -> str:
+        """Matches the first cell of any whole row that `table` might pass over."""
+        words = [*TOTALS, *filter(None, (self.header or ())[:1])]
+        whole = "|".join(re.sub(r"[^\w ]", ".", word) for word in words)
+        return rf"(?i)^\s*({'|'.join(COMMENTS)}|({whole})[:\s]*$)"
 
     def _is_aside(self, row: Sequence[Any]) -> bool:
         """Whether the row is a comment, a note, a total or the header again."""

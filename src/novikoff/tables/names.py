@@ -9,7 +9,18 @@ LIKELY_LABELS = {
     *("class", "classes", "y", "outcome", "diagnosis", "species", "survived"),
     *("类别", "類別", "分类", "好瓜"),
 }
-SURE_IDS = {"id", "uuid", "rowid", "rownames", "rownumber", "unnamed:0", "编号", "序号", "学号"}
+SURE_IDS = {
+    "id",
+    "indexlevel0",
+    "uuid",
+    "rowid",
+    "rownames",
+    "rownumber",
+    "unnamed:0",
+    "编号",
+    "序号",
+    "学号",
+}
 # These may also be measurements, so their values decide.
 LIKELY_IDS = {"index", "idx", "no", "nr", "num", "number", "row", "#", "sn", "s/n", "serialno"}
 ID_AFFIX = re.compile(r"(?i:.+[\s_.-]id|id[\s_.-].+)|.*[a-z](Id|ID)|.+(编号|序号)")

@@ -1,15 +1,20 @@
 """Spreadsheets: xlsx, xls and ods."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from novikoff.errors import InputError
 from novikoff.tables.layout import Row, find_layout
+from novikoff.tables.limits import MAX_SHEET_CELLS
 from novikoff.tables.options import Options, pick
-from novikoff.tables.plain import PlainFile
+from novikoff.tables.plain import PlainFile, chunks_of
 from novikoff.tables.table import Reader, Span, Table
 from novikoff.tables.wording import listed
+
+FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 class SheetReader(Reader):
@@ -40,6 +45,30 @@ class SheetReader(Reader):
         return self.layout.table(rows, self.verbatim)
 
 
+def check_extent(name: str, archive: ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could take all memory."""
+    for part in archive.namelist():
+        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
+            with archive.open(part) as xml:
+                declared = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096))
+                if declared and _area(declared) <= MAX_SHEET_CELLS:
+                    continue
+                xml.seek(0)  # formatting alone can stretch what is declared
+                filled = (found for chunk in chunks_of(xml) for found in FILLED.findall(chunk))
+                if _area(filled) > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"A sheet of {name} spans over {MAX_SHEET_CELLS:,} cells. Delete any "
+                        "stray cell far from the table, or save the table as CSV."
+                    )
+
+
+def _area(places: Iterable[tuple[bytes, bytes]]) -> int:
+    last, height = b"", 0
+    for letters, number in places:
+        last, height = max(last, letters.rjust(3, b"@")), max(height, int(number))
+    return height * sum((letter - ord("@")) * 26**at for at, letter in enumerate(last[::-1]))
+
+
 def _sheets(book: CalamineWorkbook, wanted: str | int | None) -> dict[str, list[Row]]:
     """The rows of each sheet that is wanted and not empty."""
     names = [
@@ -51,7 +80,7 @@ def _sheets(book: CalamineWorkbook, wanted: str | int | None) -> dict[str, list[
         names = [book.sheet_names[pick(wanted, book.sheet_names, "--sheet", "sheet")]]
     sheets = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.start is not None:
             sheets[name] = list(enumerate(sheet.to_python(), sheet.start[0] + 1))
     return sheets

@@ -149,7 +149,7 @@ class Survey:
         where, word = self.first_word[at]
         if is_number(word):
             return InputError(
-                f"{where}: the marks in {quoted(word)} are ambiguous, or unlike the other numbers'. "
+                f"{where}: the marks in {quoted(word)} are ambiguous or unlike the others. "
                 "Give --decimal point or --decimal comma."
             )
         name = quoted(self.names[at])
@@ -204,7 +204,7 @@ class SparseSurvey(Survey):
         X = table.cells
         if X.nnz:
             self.lowest = min(self.lowest, X.indices.min())
-            self.highest = max(self.highest, X.shape[1] - 1)
+        self.highest = max(self.highest, X.shape[1] - 1)
         if self.spread:
             more = (0, self.highest + 1 - len(self.sums))
             self.sums, self.squares = np.pad(self.sums, more), np.pad(self.squares, more)

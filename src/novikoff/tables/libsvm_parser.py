@@ -1,0 +1,179 @@
+"""Lines of `label index:value ...` to arrays. Large files run this same code compiled.
+
+No well-kept library reads the format quickly, which is why this one parser is ours.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from novikoff.tables.limits import MAX_INDEX
+
+SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, LETTER_E, LETTER_Q = b" #+-.09:eq"
+BAD_LABEL, BAD_PAIR, BAD_VALUE, UNSORTED, TOO_WIDE = range(1, 6)
+
+EXACT_WHOLE = 2**53
+EXACT_POWER = 22  # 1e22 is the last power of ten that a float holds exactly
+FULL = 10**17  # one more digit still fits in 64 bits
+REACH = 60
+SPLIT = 2.0**27 + 1
+# Powers of ten from -REACH to REACH: the nearest float, and what that is short by.
+_POWERS = [Fraction(10) ** power for power in range(-REACH, REACH + 1)]
+TENS = np.array([float(power) for power in _POWERS])
+TENS_REST = np.array([float(power - Fraction(float(power))) for power in _POWERS])
+
+
+def _halves(value: float) -> tuple[float, float]:
+    scaled = SPLIT * value
+    high = scaled - (scaled - value)
+    return high, value - high
+
+
+def _long_number(digits: int, beyond: float, power: int) -> float:
+    """(digits + beyond) * 10**power, rounded correctly; NaN in the rare case that is in doubt.
+
+    The product is taken to twice a float's precision, by Dekker's method.
+    """
+    if abs(power) > REACH:
+        return np.nan
+    high, ten = float(digits), TENS[power + REACH]
+    low = float(digits - int(high)) + beyond
+    product = high * ten
+    (a, b), (c, d) = _halves(high), _halves(ten)
+    rest = ((a * c - product) + a * d + b * c) + b * d
+    rest += high * TENS_REST[power + REACH] + low * ten
+    doubt = product * 1e-27
+    value = product + (rest + doubt)
+    return value if value == product + (rest - doubt) else np.nan
+
+
+def _number(text: Any, at: int) -> tuple[float, int]:
+    """The number at `at` and where it ends, which is -1 if there is none."""
+    negative = text[at] == MINUS
+    at += negative or text[at] == PLUS
+    start, digits, power = at, 0, 0
+    beyond, unit = 0.0, 1.0
+    while ZERO <= text[at] <= NINE:
+        if digits < FULL:
+            digits = digits * 10 + (text[at] - ZERO)
+        else:
+            unit *= 0.1
+            beyond += unit * (text[at] - ZERO)
+            power += 1
+        at += 1
+    if text[at] == POINT:
+        at += 1
+        start += 1
+        while ZERO <= text[at] <= NINE:
+            if digits < FULL:
+                digits = digits * 10 + (text[at] - ZERO)
+                power -= 1
+            else:
+                unit *= 0.1
+                beyond += unit * (text[at] - ZERO)
+            at += 1
+    if at == start:
+        return 0.0, -1
+    if text[at] > SPACE:
+        if text[at] | SPACE == LETTER_E:
+            sign = -1 if text[at + 1] == MINUS else 1
+            exponent, end = _whole(text, at + 1 + (sign < 0 or text[at + 1] == PLUS))
+            if exponent < 0:
+                return 0.0, -1
+            at, power = end, power + sign * exponent
+        if text[at] > SPACE and text[at] != HASH:
+            return 0.0, -1
+    if digits > EXACT_WHOLE or abs(power) > EXACT_POWER:
+        value = _long_number(digits, beyond, power)
+    elif power < 0:
+        value = digits / TENS[REACH - power]
+    else:
+        value = digits * TENS[REACH + power]
+    return -value if negative else value, at
+
+
+def _whole(text: Any, at: int) -> tuple[int, int]:
+    """The digits at `at`, or -1, and where they end. Huge numbers stay huge but do not overflow."""
+    start, value = at, 0
+    while ZERO <= text[at] <= NINE:
+        if value < FULL:
+            value = value * 10 + (text[at] - ZERO)
+        at += 1
+    return value if at > start else -1, at
+
+
+def parse_lines(
+    text: Any,
+    ends: Any,
+    skim: bool,
+    lines: Any,
+    labels: Any,
+    starts: Any,
+    indices: Any,
+    values: Any,
+) -> tuple[int, int, int, int]:
+    """Fill the arrays from the lines that end at `ends`. To `skim` takes first and last pairs only.
+
+    Returns the number of rows, of values left NaN for `float` to settle, a fault, and its place.
+    """
+    n_rows = n_values = n_doubts = 0
+    for line in range(len(ends)):
+        at, end = ends[line - 1] + 1 if line else 0, ends[line]
+        while at < end and text[at] <= SPACE:
+            at += 1
+        if at == end or text[at] == HASH:
+            continue
+        label, after = _number(text, at)
+        if after >= 0 and label == label:
+            at = after
+        elif text[_whole(text, at)[1]] == COLON:
+            label = np.nan
+        else:
+            return n_rows, 0, BAD_LABEL, at
+        previous, may_skip = -1, skim
+        while True:
+            while at < end and text[at] <= SPACE:
+                at += 1
+            if at >= end or text[at] == HASH:
+                break
+            index, colon = _whole(text, at)
+            if index < 0 or text[colon] != COLON:
+                if previous >= 0 or text[at] != LETTER_Q:
+                    return n_rows, 0, BAD_PAIR, at
+                while text[at] > SPACE:  # qid:7 groups rows for ranking
+                    at += 1
+                continue
+            if index <= previous or index > MAX_INDEX:
+                return n_rows, 0, UNSORTED if index <= previous else TOO_WIDE, at
+            value, after = _number(text, colon + 1)
+            if after < 0:
+                return n_rows, 0, BAD_VALUE, at
+            indices[n_values], values[n_values] = index, value
+            n_values += 1
+            n_doubts += value != value
+            previous, at = index, after
+            if may_skip:
+                may_skip, last = False, end
+                while last > at and text[last] <= SPACE:
+                    last -= 1
+                while last > at and text[last] > SPACE:
+                    last -= 1
+                at = last
+        lines[n_rows], labels[n_rows] = line, label
+        n_rows += 1
+        starts[n_rows] = n_values
+    return n_rows, n_doubts, 0, 0
+
+
+@cache
+def compiled() -> Callable[..., tuple[int, int, int, int]]:
+    from numba.extending import register_jitable
+
+    from novikoff.engine.jit import OPTIONS, kernel
+
+    for helper in (_halves, _long_number, _number, _whole):
+        register_jitable(**OPTIONS, forceinline=helper is not _long_number)(helper)
+    return kernel(parse_lines)
