@@ -1,2 +1,80 @@
-def predict() -> None:
-    raise NotImplementedError
+"""novikoff predict"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from novikoff.cli.options import Json
+from novikoff.cli.reading import Opening
+from novikoff.errors import InputError
+
+
+def _file(text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="FILE", help=text, show_default=False)
+
+
+def predict(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="Saved by `fit -o`.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="DATA", help="One file or several, labelled or not.")
+    ],
+    opening: Opening,
+    output: Annotated[
+        Path | None, _file("Write .csv, .tsv, .xlsx or .parquet instead.", "-o", "--output")
+    ] = None,
+    plot: Annotated[Path | None, _file("Draw the rows and the model: .png, .svg or .pdf.")] = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Read and write a block at a time.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Give each row's class and score as CSV, and count the errors if there are labels."""
+    from novikoff.model.files import check_outputs
+    from novikoff.model.saving import load
+    from novikoff.show import console
+    from novikoff.show.metrics import confusion_lines
+    from novikoff.tables import writing
+    from novikoff.workflows.predictions import Predictions
+
+    check_outputs([output, plot], [model_file, *files, opening.labels])
+    writing.check_format(output)
+    if plot and stream:
+        raise InputError("--plot needs the rows in memory: leave out --stream.")
+    if as_json and stream and not output:
+        raise InputError("With --stream and --json, give -o FILE for the predictions.")
+    model = load(model_file)
+    predictions = Predictions(model, name_files=len(files) > 1)
+
+    with console.progress_bar() as progress:
+        data: Any = (opening.stream if stream or len(files) > 1 else opening.read)(
+            files, like=model, every_row=True, progress=progress
+        )
+        if plot:
+            from novikoff.show.outputs import save_prediction_plot
+
+            whole = data if len(files) == 1 else opening.read(files, like=model, every_row=True)
+            save_prediction_plot(model, whole, plot)
+
+        def blocks() -> Iterator[writing.Columns]:
+            parts = data.datasets() if hasattr(data, "datasets") else [(data.name, data)]
+            for file, part in parts:
+                yield predictions.add(file, part)
+                if progress and output:
+                    progress("Predicting", predictions.n_rows, data.n_rows)
+
+        rows: dict[str, Any] = {}
+        if as_json and not output:
+            rows = predictions.to_json(list(blocks()))
+        else:
+            writing.write(blocks(), output)
+
+    found = predictions.confusion
+    if as_json:
+        metrics = None if found is None else found.to_json()
+        console.say_json({**data.summary(), "classes": model.classes, **rows, "metrics": metrics})
+    elif lines := [*data.notes, *([] if found is None else confusion_lines(found))]:
+        console.note(*lines)
+    for path in filter(None, [output, plot]):
+        console.note(f"Wrote {path}")

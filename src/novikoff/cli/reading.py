@@ -8,6 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from novikoff.model.dataset import Dataset
+    from novikoff.tables.streaming import FileSource
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
@@ -46,10 +47,15 @@ class Opening:
         _option("--format", None, "What a text file holds, if that is not recognised."),
     ] = None
 
-    def read(self, path: Path | str, like: Any = None, **more: Any) -> "Dataset":
+    def read(self, path: Any, like: Any = None, **more: Any) -> "Dataset":
         from novikoff.tables.reading import read
 
-        return read(path, like=like, **self._options(like), **more)
+        return read(path, like=like, **self._options(like) | more)
+
+    def stream(self, paths: Any, like: Any = None, **more: Any) -> "FileSource":
+        from novikoff.tables.streaming import stream
+
+        return stream(paths, like=like, **self._options(like) | more)
 
     def _options(self, like: Any) -> dict[str, Any]:
         return asdict(self)

@@ -11,6 +11,8 @@ import numpy as np
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
 
+UNKNOWN, UNLABELLED = -1, -2  # the codes of a label that is not a class, and of a missing one
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Account:
@@ -66,7 +68,7 @@ class Account:
 class Dataset(Account):
     X: Matrix
     y: Array | None  # the user's labels; None if the file has none
-    codes: Array | None  # int32 positions in `classes`; negative for a label the model lacks
+    codes: Array | None  # int32 positions in `classes`
     row_numbers: Array  # the line or sheet row of each row, from 1
     ids: Array | None  # the column `preparation.id_column`
     splitter: Callable[[Dataset, Array, Array], tuple[Dataset, Dataset]]

@@ -66,7 +66,11 @@ def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Colu
             [None if cell is None else str(cell) for cell in series], dtype=pl.String
         )
     text = series.cast(pl.String).fill_null("")
-    if not verbatim and len(text) and not isinstance(parse(text[0], decimal), str):
+    if verbatim:
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.cast(pl.String).equals(text) and whole.is_between(-(2**53), 2**53).all():
+            return Column(whole.to_numpy().astype(np.float64))
+    elif len(text) and not isinstance(parse(text[0], decimal), str):
         plain = text.str.strip_chars()
         if decimal == "comma":
             plain = plain.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)

@@ -1,7 +1,7 @@
 """Open files as a series of labelled tables. Reading and streaming both start here."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -56,10 +56,12 @@ class Piece(NamedTuple):
 
 
 class Intake:
-    def __init__(
-        self, sources: Sequence[Any], options: Options, like: Like | None, every_row: bool = False
-    ) -> None:
-        self.options, self.like, self.every_row = options, like, every_row
+    def __init__(self, paths: Any, options: Options, like: Like | None, every_row: bool) -> None:
+        self.options, self.like, self.every_row = options, like, every_row and like is not None
+        many = isinstance(paths, list | tuple) and not isinstance(
+            next(iter(paths), []), list | tuple
+        )
+        sources = paths if many else [paths]
         model = None if like is None else like.preparation
         known = () if model is None or not model.named else model.columns
         self.readers = [open_reader(source, options, known) for source in sources]
@@ -77,7 +79,7 @@ class Intake:
             self.only = wanted_keys(options.classes)
         else:
             self.roles = match_roles(first, self.head, options, like.preparation, like.classes)
-            self.only = [] if every_row else [*map(value_key, like.preparation.only or ())]
+            self.only = [] if self.every_row else [*map(value_key, like.preparation.only or ())]
             if self.roles.target is not None and self._nothing_in(self.roles.target):
                 self.roles.target = None
         for reader in self.readers:

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.text import count
 from novikoff.tables.cells import spelling, value_key
 from novikoff.tables.labels import Tally, choose_target
 from novikoff.tables.names import names_an_id
 from novikoff.tables.opening import open_reader
 from novikoff.tables.options import Options, find_name, pick
 from novikoff.tables.table import Column, Reader, Table
-from novikoff.tables.wording import count, quoted
+from novikoff.tables.wording import quoted
 
 
 class LabelFile:

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.dataset import UNKNOWN, UNLABELLED
 from novikoff.model.preparation import Label
 from novikoff.model.source import Array
+from novikoff.model.text import count
 from novikoff.tables.cells import Value, in_order, spelling, value_key
 from novikoff.tables.limits import MAX_CATEGORIES
 from novikoff.tables.names import SURE_LABELS, names_a_label
 from novikoff.tables.options import name_key, several
 from novikoff.tables.table import Column, Table
-from novikoff.tables.wording import count, listed, quoted
+from novikoff.tables.wording import listed, quoted
 
-UNKNOWN, UNLABELLED = -1, -2  # codes of rows whose label is not a class, or is missing
 FEW_CLASSES = 10
 
 

@@ -12,12 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.text import count
 from novikoff.tables import cells
 from novikoff.tables.cells import is_blank, is_number, key, parse, spelling
 from novikoff.tables.names import names_a_label
 from novikoff.tables.options import Options, name_key
 from novikoff.tables.table import Column, Reader, Table
-from novikoff.tables.wording import count, quoted, rows_named
+from novikoff.tables.wording import quoted, rows_named
 
 Row: TypeAlias = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 

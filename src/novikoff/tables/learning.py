@@ -9,6 +9,7 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
+from novikoff.model.text import count
 from novikoff.tables import labels
 from novikoff.tables.cells import spelling, value_key
 from novikoff.tables.intake import OTHER_CLASS, Intake
@@ -17,7 +18,7 @@ from novikoff.tables.preparing import Preparer
 from novikoff.tables.roles import AN_ID, ROW_NUMBERS, Roles
 from novikoff.tables.survey import SparseSurvey, Survey
 from novikoff.tables.table import Column, Table
-from novikoff.tables.wording import count, listed, quoted, rows_named
+from novikoff.tables.wording import listed, quoted, rows_named
 
 NamedTables = Iterable[tuple[str, Table]]
 
@@ -28,7 +29,6 @@ class Learnt:
     preparation: Preparation
     preparer: Preparer
     classes: Array
-    n_rows: int
     account: dict[str, Any]  # the fields of an `Account`
 
     def codes(self, label: Column) -> Array:
@@ -138,13 +138,13 @@ def concluded(
     notes = [note for reader in intake.readers[:3] for note in reader.notes]
     notes += [*_left_out_notes(intake, roles), *roles.notes]
     notes += _filling_notes(account["filled"], preparation)
-    if intake.like is None and preparation is not None:
+    if intake.like is None:
         notes += _training_notes(intake, survey, preparation)
     else:
         notes += _novelty_notes(survey, roles, preparation, classes, first)
     account["notes"] = list(dict.fromkeys(notes))
     preparer = Preparer(preparation, roles, first)
-    return Learnt(roles, preparation, preparer, classes, survey.n_rows, account)
+    return Learnt(roles, preparation, preparer, classes, account)
 
 
 def _left_out_notes(intake: Intake, roles: Roles) -> Iterator[str]:

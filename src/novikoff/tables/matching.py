@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.dataset import UNKNOWN
 from novikoff.model.preparation import Input, Preparation
-from novikoff.tables.labels import UNKNOWN, class_codes
+from novikoff.model.text import count
+from novikoff.tables.labels import class_codes
 from novikoff.tables.names import names_a_label, names_an_id
 from novikoff.tables.options import Options, find_name, pick
 from novikoff.tables.roles import Roles, counts_rows
 from novikoff.tables.table import Reader, Table
-from novikoff.tables.wording import count, listed
+from novikoff.tables.wording import listed
 
 
 def inputs_of(preparation: Preparation) -> Sequence[Input]:

@@ -41,7 +41,9 @@ def open_reader(source: Any, options: Options, known: Sequence[str] = ()) -> Rea
 
         return FrameReader("the data frame", source.lazy, options.decimal)
     if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-        return _file_reader(plain_file(source), options, known)
+        reader = _file_reader(file := plain_file(source), options, known)
+        reader.file = reader.file or file
+        return reader
     from novikoff.tables.arrays import PandasReader, memory_reader
 
     return PandasReader(source, options.decimal) if library == "pandas" else memory_reader(source)

@@ -1,14 +1,15 @@
 """The one way in: a file as people saved it, to rows that a model can use."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from novikoff.model.dataset import Dataset
+from novikoff.model.dataset import UNKNOWN, UNLABELLED, Dataset
 from novikoff.model.source import Array, Matrix, Progress
 from novikoff.tables.intake import Intake, Like, in_order_on_threads
-from novikoff.tables.labels import UNKNOWN, UNLABELLED, as_labels
+from novikoff.tables.labels import as_labels
 from novikoff.tables.learning import Learnt, concluded, fitted, learn, surveyed
 from novikoff.tables.limits import check_memory
 from novikoff.tables.options import Options
@@ -53,8 +54,7 @@ def read(
     """
     given = locals()
     options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
-    sources = path if isinstance(path, list | tuple) else [path]
-    intake = Intake(sources, options, Like.of(like), every_row and like is not None)
+    intake = Intake(path, options, Like.of(like), every_row)
     tables: Tables = []
 
     def scan() -> Iterator[tuple[str, Table]]:
@@ -64,7 +64,7 @@ def read(
             yield named
 
     learnt = learn(intake, scan)
-    return _dataset(intake, learnt, tables, Splitter(intake, learnt))
+    return as_dataset(intake, learnt, tables, keep=False)
 
 
 def _tables(intake: Intake, progress: Progress | None = None) -> Iterator[tuple[str, Table]]:
@@ -78,7 +78,8 @@ def _tables(intake: Intake, progress: Progress | None = None) -> Iterator[tuple[
         yield piece.reader.name, table
 
 
-def _dataset(intake: Intake, learnt: Learnt, tables: Tables, splitter: "Splitter") -> Dataset:
+def as_dataset(intake: Intake, learnt: Learnt, tables: Tables, keep: bool = True) -> Dataset:
+    """Unless it is to `keep` the cells, it will read the whole file again if it is split."""
     parts = [table for _, table in tables]
     y = codes = None
     if intake.target_name is not None:
@@ -89,24 +90,25 @@ def _dataset(intake: Intake, learnt: Learnt, tables: Tables, splitter: "Splitter
         y = codes = None
     at = learnt.roles.id
     return Dataset(
-        **learnt.account,
-        X=_matrix(intake, learnt, tables),
+        **learnt.account | {"n_rows": sum(map(len, parts))},
+        X=as_matrix(intake, learnt, tables),
         y=y,
         codes=codes,
         row_numbers=np.concatenate([table.rows for table in parts]),
         ids=None if at is None else spelt([table.column(at) for table in parts]),
-        splitter=splitter,
+        splitter=Splitter(intake, learnt, tables if keep else None),
     )
 
 
-def _matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
+def as_matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
     prepare, width = learnt.preparer, learnt.preparation.n_features
     if intake.first.sparse:
         return stacked(list(in_order_on_threads(lambda named: prepare(*named), tables)))
     dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
     advice = "Use --stream, or --drop the columns that have many categories."
-    check_memory(intake.name, learnt.n_rows * width * dtype.itemsize, advice)
-    X = np.empty((learnt.n_rows, width), dtype)
+    n_rows = sum(len(table) for _, table in tables)
+    check_memory(intake.name, n_rows * width * dtype.itemsize, advice)
+    X = np.empty((n_rows, width), dtype)
     shares = np.split(X, np.cumsum([len(table) for _, table in tables[:-1]], dtype=int))
     jobs = [(*named, share) for named, share in zip(tables, shares, strict=True)]
     for _ in in_order_on_threads(lambda job: prepare(*job), jobs):
@@ -138,28 +140,23 @@ def spelt(columns: Sequence[Column]) -> Array:
     return np.concatenate(parts)
 
 
+@dataclass
 class Splitter:
-    """Reads the file again when it is first split, so that no Dataset need hold its cells."""
-
-    def __init__(self, intake: Intake, learnt: Learnt) -> None:
-        self.intake, self.learnt = intake, learnt
-        self.tables: Tables | None = None
+    intake: Intake
+    learnt: Learnt
+    tables: Tables | None
 
     def __call__(self, data: Dataset, train: Array, test: Array) -> tuple[Dataset, Dataset]:
         intake, roles = self.intake, self.learnt.roles
-        if self.tables is None:
-            self.tables = [(intake.name, joined([table for _, table in _tables(intake)]))]
-        name, whole = self.tables[0]
-        parts = [[(name, whole.take(rows))] for rows in (train, test)]
+        whole = joined([table for _, table in self.tables or _tables(intake)])
+        self.tables = [(intake.name, whole)]
+        parts = [[(intake.name, whole.take(rows))] for rows in (train, test)]
         surveys = [surveyed(intake, roles, part) for part in parts]
         preparation = data.preparation
         if intake.like is None:
             preparation = fitted(preparation, surveys[0], roles)
-
-        def prepared(part: Tables, survey: Any) -> Dataset:
-            learnt = concluded(intake, survey, roles, preparation, data.classes)
-            splitter = Splitter(intake, learnt)
-            splitter.tables = part
-            return _dataset(intake, learnt, part, splitter)
-
-        return prepared(parts[0], surveys[0]), prepared(parts[1], surveys[1])
+        first, second = (
+            as_dataset(intake, concluded(intake, survey, roles, preparation, data.classes), part)
+            for survey, part in zip(surveys, parts, strict=True)
+        )
+        return first, second

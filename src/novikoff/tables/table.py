@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from novikoff.model.source import Array, Matrix
 from novikoff.tables.cells import Value, parse
 
 FEW_VALUES = 64
+WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")  # a float holds it, and spells it the same
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Column:
     def of_cells(cls, cells: Sequence[Any], decimal: str | None, verbatim: bool = False) -> Column:
         if not verbatim and (numbers := _plain_numbers(cells, decimal)) is not None:
             return cls(numbers)
+        if verbatim and all(WHOLE.fullmatch(str(cell)) for cell in cells):
+            return cls(np.array(cells, np.float64))
         places: dict[Any, int] = {}
         codes = np.array([places.setdefault(cell, len(places)) for cell in cells], np.intp)
         return cls.of_codes(codes, list(places), decimal, verbatim)
@@ -162,6 +166,7 @@ class Reader(ABC):
     """An open file, which can be read piece by piece, in any order and in any process."""
 
     name: str
+    file: Any = None  # the `PlainFile`, unless the data came from memory
     names: list[str]  # empty for sparse rows
     named: bool = False
     unnamed: Collection[int] = ()  # columns that were given the names x1, x2, ...

@@ -21,10 +21,6 @@ def quoted(text: object) -> str:
     return repr(shortened(str(text)))
 
 
-def count(how_many: int, noun: str, plural: str | None = None) -> str:
-    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
-
-
 def rows_named(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers)}"
 

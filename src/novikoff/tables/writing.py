@@ -1,7 +1,6 @@
 """Predictions as CSV, xlsx or Parquet, a block of rows at a time."""
 
 import csv
-import re
 import sys
 from collections.abc import Iterable
 from itertools import chain
@@ -13,12 +12,10 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.files import replacing
 from novikoff.model.source import Array
-from novikoff.tables.cells import is_number
+from novikoff.model.text import inert, plain
 
 Columns: TypeAlias = dict[str, Array]
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 FEW_CELLS = 100_000  # Python has written these before Polars is imported
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 
@@ -44,10 +41,7 @@ def write(blocks: Iterable[Columns], path: Path | None) -> None:
 
 def _inert(cell: Any) -> str:
     """Text that neither a spreadsheet nor a terminal will act on."""
-    text = "" if cell is None else str(cell)
-    if text.lstrip(" ").startswith(FORMULA_STARTS) and len(text) > 1 and not is_number(text):
-        text = "'" + text
-    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return "" if cell is None else plain(inert(cell))
 
 
 def _inert_cells(values: Array) -> Any:

@@ -1,0 +1,167 @@
+"""Files that need not fit in memory, as a source of blocks.
+
+One scan learns the preparation and notes where each small piece lies. A block is then a few dozen
+pieces: neighbours, or one from each part of the files, which mixes a file that is sorted by class.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.dataset import Account, Dataset
+from novikoff.model.source import Array, Block, Progress, Source
+from novikoff.model.threads import ahead
+from novikoff.tables.intake import Intake, Like, Piece, in_order_on_threads
+from novikoff.tables.learning import Learnt, learn
+from novikoff.tables.options import Options
+from novikoff.tables.plain import chunks_of
+from novikoff.tables.reading import Tables, as_dataset, as_matrix
+from novikoff.tables.table import Table
+
+PIECE_BYTES = 1 << 19
+PIECES_IN_BLOCK = 32
+MOST_PREPARED_BYTES = 1 << 20  # of one piece; categories and short numbers can swell it
+
+
+def stream(
+    paths: Any,
+    *,
+    like: Any = None,
+    every_row: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> "FileSource":
+    """What `read` would give for the same options, a block at a time."""
+    intake = Intake(paths, Options(**options), Like.of(like), every_row)
+    pieces: list[Piece] = []
+    counts: list[int] = []
+    n_bytes = PIECE_BYTES
+
+    def scan() -> Iterator[tuple[str, Table]]:
+        del pieces[:], counts[:]
+        for piece, table in intake.scan(n_bytes, not intake.options.standardize, progress):
+            if len(table):
+                pieces.append(piece)
+                counts.append(len(table))
+            yield piece.reader.name, table
+
+    learnt = learn(intake, scan)
+    if not intake.first.sparse:
+        swelling = 8 * max(counts) * learnt.preparation.n_features / MOST_PREPARED_BYTES
+        if swelling > 2.5 and max(counts) > 1:
+            n_bytes = max(
+                1, int(min(n_bytes, max(piece.span.n_bytes for piece in pieces)) / swelling)
+            )
+            for _ in scan():
+                pass
+    starts = np.cumsum([0, *counts])
+    return FileSource(**learnt.account, intake=intake, learnt=learnt, pieces=pieces, starts=starts)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FileSource(Account, Source):
+    """It pickles, so another process that sees the same files can read any `block`."""
+
+    intake: Intake
+    learnt: Learnt
+    pieces: list[Piece]
+    starts: Array  # how many rows come before each piece, and then how many there are
+
+    @property
+    def n_features(self) -> int:  # type: ignore[override]
+        return self.preparation.n_features
+
+    @property
+    def n_classes(self) -> int:  # type: ignore[override]
+        return len(self.classes)
+
+    @property
+    def n_blocks(self) -> int:
+        return -(-len(self.pieces) // PIECES_IN_BLOCK)
+
+    def block(self, at: int, seed: int | None = None) -> Block:
+        """The block that `blocks(seed)` gives in that place."""
+        return next(self._blocks([self._groups(seed)[at]]))
+
+    def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
+        return ahead(self._blocks(self._groups(seed)[skip:]))
+
+    def datasets(self) -> Iterator[tuple[str, Dataset]]:
+        """The rows in order with their numbers and ids, and the name of the file they are in."""
+        for group, tables in self._tables(self._groups(None)):
+            for reader in dict.fromkeys(self.pieces[at].reader for at in group):
+                own = [
+                    t
+                    for at, t in zip(group, tables, strict=True)
+                    if self.pieces[at].reader is reader
+                ]
+                yield reader.name, as_dataset(self.intake, self.learnt, own)
+
+    def row_numbers(self, positions: Any) -> Array:
+        """The numbers that the rows at these positions have in their files."""
+        positions = np.asarray(positions, np.int64)
+        places = np.searchsorted(self.starts, positions, "right") - 1
+        numbers = np.empty_like(positions)
+        for at in np.unique(places):
+            numbers[places == at] = self._table(at)[1].rows[
+                positions[places == at] - self.starts[at]
+            ]
+        return numbers
+
+    def file_names(self, positions: Any) -> list[str]:
+        places = np.searchsorted(self.starts, positions, "right") - 1
+        return [self.pieces[at].reader.name for at in places]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the files' bytes or the options, but not if the files are moved."""
+        checksums: list[Any] = []
+        for file in filter(None, (reader.file for reader in self.intake.readers)):
+            with open(file.path, "rb") as stream:
+                checksums += in_order_on_threads(zlib.crc32, chunks_of(stream))
+        if (labels := self.intake.label_file) is not None:
+            checksums += [zlib.crc32(labels.column.values.tobytes()), labels.column.words]
+        options = {name: value for name, value in self.options.items() if name != "labels"}
+        facts = [checksums, options, self.preparation.to_json(), self.starts.tolist()]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+    def _groups(self, seed: int | None) -> list[Array]:
+        """The pieces that make up each block."""
+        places, n_blocks = np.arange(len(self.pieces)), self.n_blocks
+        if seed is None:
+            return np.array_split(places, n_blocks)
+        # Each run of `n_blocks` neighbours is dealt out, one to a block.
+        shuffled = np.argsort(places // n_blocks + np.random.default_rng(seed).random(len(places)))
+        return [shuffled[block::n_blocks] for block in range(n_blocks)]
+
+    def _table(self, at: int) -> tuple[str, Table]:
+        piece = self.pieces[at]
+        table = self.intake.table(piece)
+        if len(table) != self.starts[at + 1] - self.starts[at]:
+            raise InputError(f"{piece.reader.name} changed while it was being read.")
+        return piece.reader.name, table
+
+    def _tables(self, groups: Sequence[Array]) -> Iterable[tuple[Array, Tables]]:
+        tables = in_order_on_threads(self._table, (at for group in groups for at in group))
+        return ((group, list(islice(tables, len(group)))) for group in groups)
+
+    def _blocks(self, groups: Sequence[Array]) -> Iterator[Block]:
+        if self.intake.target_name is None:
+            raise InputError(f"{self.name} has no labels.")
+        for group, tables in self._tables(groups):
+            X = as_matrix(self.intake, self.learnt, tables)
+            y = np.concatenate([self.learnt.codes(table.label) for _, table in tables])  # type: ignore[arg-type]
+            del tables
+            if group[-1] - group[0] == len(group) - 1 and (np.diff(group) == 1).all():
+                yield Block(X, y, start=int(self.starts[group[0]]))
+            else:
+                rows = np.concatenate([np.arange(*self.starts[at : at + 2]) for at in group])
+                yield Block(X, y, rows=rows)
