@@ -24,8 +24,9 @@ STRIP = 64
 class ActiveSet:
     """The method's state, which carries over from one set of rows to the next."""
 
-    def __init__(self, effort: Effort, negligible: float = NEGLIGIBLE) -> None:
+    def __init__(self, effort: Effort, negligible: float = NEGLIGIBLE, level: float = 1.0) -> None:
         self.effort, self.negligible = effort, negligible
+        self.level = level  # what stands for the 1 in z·w >= 1
         self.noise = max(NOISE, 10 * negligible)
         self.size = self.steps = 0
         self._members = np.empty(0, np.intp)
@@ -65,7 +66,7 @@ class ActiveSet:
         self._polish()
         reach = 1 / np.maximum(self.lengths, 1e-150)
         for _ in range(100 + 30 * len(reach)):
-            shortfall = ((1 - slack) - self.Z @ self.w) * reach
+            shortfall = ((self.level - slack) - self.Z @ self.w) * reach
             shortfall[self.members] = 0
             row = int(shortfall.argmax())
             if shortfall[row] <= 0:
@@ -87,7 +88,7 @@ class ActiveSet:
         """Put the active rows back at z·w = 1, after rounding or a move of w."""
         while self.size:
             mixer = self._mixer[: self.size, : self.size]
-            change = mixer @ ((1 - self._inner(self.w)) @ mixer)
+            change = mixer @ ((self.level - self._inner(self.w)) @ mixer)
             self.w += self._combine(change)
             self.multipliers[:] += change
             lowest = int(self.multipliers.argmin())
@@ -107,7 +108,7 @@ class ActiveSet:
             scale = length + sqrt(sizes @ sizes)
             squared = rest @ rest
             independent = k < len(z) and squared > (self.negligible * scale) ** 2
-            step = max(1 - z @ self.w, 0) / squared if independent else inf
+            step = max(self.level - z @ self.w, 0) / squared if independent else inf
             leaving = -1
             falling = (sizes > (0 if independent else self.noise * scale)).nonzero()[0]
             if len(falling):

@@ -15,11 +15,10 @@ from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
 from novikoff.proof.rows import Demands, margins, relabel, worst_of_all, worst_rows
 from novikoff.proof.search import ANY, WIDEST, Search
-from novikoff.proof.survey import Survey
+from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
 SUSPECT_PAIRS = 3
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
-LEAST_SQUARES_WIDTH = 1024
 
 
 def find_separator(
@@ -103,7 +102,7 @@ class Solver:
     def _frames(self) -> Iterator[Frame]:
         yield self.survey.spread.frame(self.survey.fit_intercept)
         # One wild value, such as 1e30 for "missing", squeezes the rest of its column to nothing.
-        if not is_sparse(self.sample.X) or self.source.n_features <= LEAST_SQUARES_WIDTH:
+        if not is_sparse(self.sample.X) or self.source.n_features <= DENSE_COLUMNS:
             yield robust_frame(self.sample.X, self.survey.spread, self.survey.fit_intercept)
 
     def _exactly(self) -> Finding | None:
@@ -115,7 +114,7 @@ class Solver:
     def _by_pairs(self, guide: Array | None) -> Finding | None:
         """Two classes that overlap settle the joint question, at a fraction of its size."""
         k = self.source.n_classes
-        rough = self._rough_plane() if guide is None else guide
+        rough = self.survey.rough_plane if guide is None else guide
         lead, rivals = margins(self.sample.X, self.sample.y, rough)
         if not self.survey.whole:
             for pair in _suspects(self.sample.y, rivals, lead, k):
@@ -145,20 +144,6 @@ class Solver:
         rows, weights = found.support
         witness: Weighted = Demands(rows.X, pair[rows.y], pair[rows.rivals], rows.rows), weights
         return Finding(NOT_SEPARABLE, support=witness)
-
-    def _rough_plane(self) -> Array:
-        """Least squares on the sample or, where that is too wide, the nearest class mean."""
-        frame = self.survey.rough.frame(True)
-        X, k = frame.rows(self.sample.X), self.source.n_classes
-        members = np.zeros((X.shape[0], k))
-        members[np.arange(X.shape[0]), self.sample.y] = 1
-        sums = X.T @ members
-        if X.shape[1] <= LEAST_SQUARES_WIDTH:
-            ridge = np.eye(X.shape[1]) * (1e-3 * X.shape[0])
-            return frame.plane(np.linalg.solve(X.T @ X + ridge, sums).T)
-        means = sums.T / np.maximum(members.sum(axis=0), 1)[:, None]
-        means[:, -1] = -(means[:, :-1] ** 2).sum(axis=1) / (2 * frame.constant)
-        return frame.plane(means)
 
 
 def pair_sides(pair: Array, n_classes: int) -> Array:

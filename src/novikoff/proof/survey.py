@@ -5,11 +5,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from novikoff.errors import InputError
-from novikoff.model.matrix import check_finite
-from novikoff.model.source import Block, Source
+from novikoff.model.matrix import check_finite, dense
+from novikoff.model.source import Array, Block, Source
 from novikoff.proof.frame import Spread, measure
 from novikoff.proof.rows import Demands, join
 from novikoff.proof.search import pool_size
+
+DENSE_COLUMNS = 1024  # the most for which the sample is worked on as a dense table
 
 
 class Survey:
@@ -33,6 +35,20 @@ class Survey:
     @cached_property
     def spread(self) -> Spread:
         return self.rough if self.whole else measure(self.sample.X, self.source.map)
+
+    @cached_property
+    def rough_plane(self) -> Array:
+        """A line for each class: least squares on the sample or, if too wide, the nearest mean."""
+        frame = self.rough.frame(True)
+        X = frame.rows(self.sample.X)
+        members = (self.sample.y[:, None] == np.arange(self.source.n_classes)).astype(float)
+        sums = X.T @ members
+        if X.shape[1] <= DENSE_COLUMNS:
+            ridge = np.eye(X.shape[1]) * (1e-3 * X.shape[0])
+            return frame.plane(np.linalg.solve(dense(X.T @ X) + ridge, sums).T)
+        means = sums.T / np.maximum(members.sum(axis=0), 1)[:, None]
+        means[:, -1] = -(means[:, :-1] ** 2).sum(axis=1) / (2 * frame.constant)
+        return frame.plane(means)
 
     def require_finite(self) -> None:
         """A witness can turn up before most rows were looked at."""

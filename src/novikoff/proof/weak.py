@@ -66,7 +66,10 @@ def weak_separator(survey: Survey, start: Demands, effort: Effort) -> Lifting | 
         elif not len(Z):
             return None
         elif sparing:
-            return Lifting(frame.plane(w), np.concatenate(lifted))
+            plane = frame.plane(w)
+            if k > 2:  # adding one number to every class's bias changes nothing
+                plane[:, -1] -= np.sort(plane[:, -1])[k // 2]
+            return Lifting(plane, np.concatenate(lifted))
         sparing = sparing or not len(short)
     raise Stuck
 

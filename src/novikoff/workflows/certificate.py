@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from hashlib import sha256
 from math import inf
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,9 @@ from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 FORMAT = "novikoff-certificate"
 VERSION = 1
 WEIGHT_TOLERANCE = 1e-6  # between a witness's stored weights and the true ones
+CHANGED = "it was changed or damaged after it was written"
+# The stored preparation settles the rest of what `read` was told.
+OPENING = ("target", "sheet", "header", "separator", "decimal", "encoding", "format", "missing")
 
 
 class Refuted(Exception):
@@ -74,12 +77,31 @@ class Certificate:
 
     @property
     def classes(self) -> Array:
-        return np.array(self.fields.get("classes"))
+        labels = self.fields.get("classes")
+        if (
+            not isinstance(labels, list)
+            or len({type(label) for label in labels}) != 1
+            or not isinstance(labels[0], str | int | float)
+        ):
+            raise InputError("The certificate's classes are damaged.")
+        return np.array(labels)
+
+    def reading(self, beside: PathLike) -> dict[str, Any]:
+        """Options for `read`. A file of labels is looked for, by name, beside the data."""
+        given = self.fields.get("reading") or {}
+        if not isinstance(given, dict) or not all(
+            isinstance(given.get(name, ""), str | int) for name in OPENING
+        ):
+            raise InputError("The certificate's reading options are damaged.")
+        options = {name: given[name] for name in OPENING if name in given}
+        if "labels" in given:
+            options["labels"] = Path(beside).parent / PureWindowsPath(str(given["labels"])).name
+        return options
 
     def fault(self, source: Source, classes: Array) -> str | None:
         """Why the certificate does not hold for these rows, or None if it does."""
         try:
-            _require(self.intact, "it was changed or damaged after it was written")
+            _require(self.intact, CHANGED)
             _Audit(self.fields, source).run(classes)
         except Refuted as refuted:
             return str(refuted)
@@ -135,7 +157,7 @@ class _Audit:
             _require(fields[name] == found, f"it is for {name} {fields[name]}, not {found}")
         _require(fields["sha256"] == checker.digest(source), "the values or labels have changed")
         checks = {
-            SEPARABLE: (self.plane, self.bound, self.ceiling),
+            SEPARABLE: (self.plane, self.gap, self.bound, self.ceiling),
             NOT_SEPARABLE: (self.witness,),
             ONLY_BY_ROUNDING: (self.plane, self.near_witness, self.ceiling),
             UNDECIDED: (self.ceiling,),
@@ -147,6 +169,10 @@ class _Audit:
     def plane(self) -> None:
         least = checker.least_margin(self.source, self._plane("plane"))
         _require(least > 0, "its plane does not separate the rows")
+
+    def gap(self) -> None:
+        clear = checker.beyond_rounding(self.source, self._plane("plane"))
+        _require(clear, "its plane separates only by rounding")
 
     def bound(self) -> None:
         radius, margin, bound = (

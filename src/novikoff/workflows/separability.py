@@ -19,6 +19,7 @@ from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Weighted
 from novikoff.proof.separator import Solver, pair_sides
 from novikoff.proof.survey import Survey
+from novikoff.proof.suspect import pointed
 from novikoff.proof.widest import Bracket, Widest, ceiling_of, novikoff_margin, widest_plane
 from novikoff.workflows.certificate import Certificate, mistake_bound, stored
 from novikoff.workflows.problem import Problem
@@ -84,7 +85,7 @@ class Separability:
         self._budget, self._progress = budget, progress
         self._surveyed, self._fingerprint = Survey(source, fit_intercept), _fingerprint(source)
         solver = Solver(self._surveyed, self._effort(), proving=True)
-        self._found = solver.decide()
+        self._found, self._judge = solver.decide(), solver.judge
         self._surveyed.require_finite()
         self._pool = solver.search.pool if solver.search else self._surveyed.sample
         self.verdict = self._found.verdict
@@ -295,6 +296,8 @@ class Separability:
         if self.verdict in (SEPARABLE, UNDECIDED) or not self._found.support:
             return None
         rows, weights = self._found.support
+        if self.verdict == NOT_SEPARABLE:
+            rows, weights = pointed((rows, weights), self._survey, self._judge)
         weights = (weights / weights.sum()).astype(np.float64)
         order = np.lexsort((rows.rows, -weights.round(12)))
         return rows.take(order), weights[order]

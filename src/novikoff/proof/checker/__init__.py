@@ -7,6 +7,7 @@ from novikoff.proof.checker.combinations import (
 )
 from novikoff.proof.checker.data import digest, gather
 from novikoff.proof.checker.planes import (
+    beyond_rounding,
     least_margin,
     margin_floor,
     radius_ceiling,
@@ -16,6 +17,7 @@ from novikoff.proof.checker.planes import (
 
 __all__ = [
     "Combination",
+    "beyond_rounding",
     "digest",
     "gather",
     "least_margin",

@@ -10,6 +10,7 @@ from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Block, Matrix, Source
 from novikoff.proof.checker.arithmetic import (
     UNDERFLOW,
+    UNIT,
     entries,
     exact,
     pieces,
@@ -48,6 +49,19 @@ def reaches_margin(source: Source, plane: Array, margin: float) -> bool:
     """Whether the plane, scaled to unit length, gives every row at least this margin."""
     level = Fraction(margin) * _length(plane)
     return bool(plane.any()) and margin >= 0 and least_margin(source, plane, level) >= level
+
+
+def beyond_rounding(source: Source, plane: Array) -> bool:
+    """Whether every margin is more than rounding the row's values to float64 could have made."""
+    return plane.dtype != object and all(source.map(partial(_beyond_rounding, plane)))
+
+
+def _beyond_rounding(plane: Array, block: Block) -> bool:
+    sizes = np.abs(plane[:, :-1]).max(axis=0) * UNIT
+    return all(
+        (_leads(X @ plane[:, :-1].T + plane[:, -1], block.y[span]) > abs(X) @ sizes).all()
+        for span, X in pieces(block.X)
+    )
 
 
 def radius_ceiling(source: Source, fit_intercept: bool) -> float:

@@ -1,0 +1,96 @@
+"""A verdict that is checked exactly, against the same question put to scipy.optimize.linprog."""
+
+import time
+import tracemalloc
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import linprog
+from sklearn import datasets
+
+from benchmarks.harness import Result, race
+from novikoff import separability
+
+SIZES = [(20_000, 50), (100_000, 50), (5_000, 300)]
+LARGE_SIZES = [(1_000_000, 100), (60_000, 784)]
+PEER = "scipy.optimize.linprog"
+PEER_SECONDS = 15.0
+
+
+def planted(n, d, seed, flips=0):
+    generator = np.random.default_rng(seed)
+    X = generator.standard_normal((n, d))
+    y = X @ generator.standard_normal(d) > 0.3
+    y[generator.choice(n, flips, replace=False)] ^= True
+    return X, y
+
+
+def by_linprog(X, y):
+    """Is there a (w, b) with y (w·x + b) >= 1 on every row?"""
+    Z = np.column_stack([X, np.ones(len(X))]) * np.where(y, 1.0, -1.0)[:, None]
+    result = linprog(
+        np.zeros(Z.shape[1]),
+        A_ub=-Z,
+        b_ub=-np.ones(len(Z)),
+        bounds=(None, None),
+        options={"time_limit": PEER_SECONDS},
+    )
+    return {0: "separable", 2: "not separable"}.get(result.status)
+
+
+def real_sets():
+    X, y = datasets.load_iris(return_X_y=True)
+    yield "iris, setosa", X, y == 0
+    yield "iris, virginica", X, y == 2
+    X, y = datasets.load_wine(return_X_y=True)
+    yield "wine, class 1", X, y == 1
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    yield "wdbc", X, y == 1
+    X, y = datasets.load_digits(return_X_y=True)
+    yield "digits, 1", X, y == 1
+    yield "digits, 8", X, y == 8
+
+
+def against_linprog(work, case, X, y, target):
+    ours, theirs = [], []
+    times = race(
+        lambda: ours.append(separability(X, y).verdict),
+        lambda: theirs.append(by_linprog(X, y)),
+        rounds=15,
+        patience=1.0,
+    )
+    assert ours[0] != "undecided" and theirs[0] in (ours[0], None)
+    remark = ours[0] + ("" if theirs[0] else "; linprog stopped with no verdict")
+    return Result(work, case, PEER, *times, target=target, remark=remark)
+
+
+def at_scale(n, d, seed, flips):
+    X, y = planted(n, d, seed, flips)
+    tracemalloc.start()
+    began = time.perf_counter()
+    verdict = separability(X, y).verdict
+    seconds, extra = time.perf_counter() - began, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert verdict != "undecided"
+    return Result(
+        "Verdict: peak memory",
+        f"{n:,} x {d}, {flips} labels flipped",
+        "twice the data",
+        (X.nbytes + extra) / 1e6,
+        2 * X.nbytes / 1e6,
+        target=1,
+        unit="MB",
+        remark=f"{verdict}, in {seconds:.1f} s with allocations traced",
+    )
+
+
+def run(seed: int, quick: bool) -> Iterator[Result]:
+    for case, X, y in real_sets():
+        yield against_linprog("Verdict: small real sets", case, X, y, target=1)
+    for n, d in SIZES[:1] if quick else SIZES:
+        for flips in (0, 5):
+            case = f"{n:,} x {d}, {flips} labels flipped"
+            yield against_linprog("Verdict: large sets", case, *planted(n, d, seed, flips), 20)
+    if not quick:
+        for n, d in LARGE_SIZES:
+            yield at_scale(n, d, seed, flips=0)

@@ -1,0 +1,178 @@
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from proof import oracle
+from proof.oracle import Pieces, planted, small_tables
+from scipy import sparse
+
+from novikoff import InputError, separability
+from novikoff.model.source import ArraySource
+from novikoff.proof import checker
+from novikoff.workflows.certificate import Certificate
+
+CASES = {
+    "separable": planted(40, 3),
+    "not separable": planted(40, 3, flips=8),
+    "separable only by rounding": (np.array([[0.1, 0.3], [0.2, 0.2], [0.3, 0.1]]), [1, 0, 1]),
+}
+
+
+def fault(fields, X, y):
+    """Of a certificate whose checksum has been made to match, as a forger would."""
+    forged = Certificate.sealed(**{name: fields[name] for name in fields if name != "checksum"})
+    return forged.fault(ArraySource(X, np.array(y, np.int32), 2), np.array([0, 1]))
+
+
+def fields_of(verdict):
+    proof = separability(*CASES[verdict])
+    assert proof.verdict == verdict
+    return json.loads(json.dumps(proof.certificate.fields))
+
+
+@given(small_tables(), st.data())
+def test_any_change_of_the_data_fails(table, data):
+    X, y = table
+    proof = separability(X, y)
+    row, column = (data.draw(st.integers(0, size - 1)) for size in X.shape)
+    changed, relabelled = X.copy(), y.copy()
+    changed[row, column] = np.nextafter(X[row, column], 9)
+    relabelled[[0, 1]] = y[[1, 0]]
+    assert proof.verify(X.copy(), y) and proof.verify(sparse.csr_array(X), y)
+    assert not proof.verify(changed, y)
+    assert not proof.verify(X, relabelled)
+    assert not proof.verify(X, y + 1)
+    assert not proof.verify(np.vstack([X, X[:1]]), [*y, 0])
+
+
+@pytest.mark.parametrize("verdict", CASES)
+def test_any_changed_field_fails(verdict):
+    fields, (X, y) = fields_of(verdict), CASES[verdict]
+    source = ArraySource(X, np.array(y, np.int32), 2)
+    assert Certificate(fields).fault(source, np.array([0, 1])) is None
+    for name in fields:
+        assert "changed" in Certificate(fields | {name: 7}).fault(source, np.array([0, 1]))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "name", "forge", "message"),
+    [
+        ("separable", "plane", lambda plane: (-np.array(plane)).tolist(), "does not separate"),
+        ("separable", "radius", lambda radius: radius * (1 - 1e-14), "longer"),
+        ("separable", "margin", lambda margin: margin * (1 + 1e-9), "does not reach"),
+        ("separable", "direction", lambda u: np.zeros_like(u).tolist(), "does not reach"),
+        ("separable", "mistake_bound", lambda bound: bound * (1 - 1e-14), "below"),
+        ("separable", "margin_ceiling", lambda top: top * (1 - 1e-14), "ceiling"),
+        ("separable", "fit_intercept", lambda _: False, "has a bias"),
+        ("separable", "verdict", lambda _: "not separable", "do not meet"),
+        ("separable", "verdict", lambda _: "separable only by rounding", "further apart"),
+        ("not separable", "verdict", lambda _: "separable", "missing"),
+        ("not separable", "support", lambda s: {k: v[:-1] for k, v in s.items()}, "do not meet"),
+        ("not separable", "support", lambda s: s | {"weights": s["weights"][::-1]}, "weights"),
+        ("not separable", "support", lambda s: s | {"rows": [40, *s["rows"][1:]]}, "not exist"),
+        ("not separable", "support", lambda s: s | {"rivals": [0] * len(s["rows"])}, "own class"),
+        ("separable only by rounding", "verdict", lambda _: "not separable", "do not meet"),
+    ],
+)
+def test_a_false_claim_fails_even_with_a_matching_checksum(verdict, name, forge, message):
+    fields = fields_of(verdict)
+    assert fault(fields, *CASES[verdict]) is None
+    assert message in fault(fields | {name: forge(fields[name])}, *CASES[verdict])
+
+
+def test_a_gap_of_rounding_cannot_be_passed_off_as_separable():
+    X, y = CASES["separable only by rounding"]
+    fields = fields_of("separable only by rounding")
+    claims = {"radius": 2.0, "margin": 0.0, "mistake_bound": None, "direction": fields["plane"]}
+    assert "rounding" in fault(fields | claims | {"verdict": "separable"}, X, y)
+
+
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "0x1", "a"]),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.sampled_from(["rows", "rivals", "weights", "values"]), inner)
+    ),
+    max_leaves=6,
+)
+STORED = {verdict: fields_of(verdict) for verdict in CASES}
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(list(CASES)), st.data(), JUNK)
+def test_junk_in_a_field_never_raises_or_changes_the_verdict(verdict, data, junk):
+    fields = json.loads(json.dumps(STORED[verdict]))
+    within = data.draw(st.sampled_from([fields, fields["support"]]))
+    within[data.draw(st.sampled_from(sorted(within)))] = junk
+    assert fault(fields, *CASES[verdict]) or fields["verdict"] == verdict
+    for part in (lambda c: c.classes, lambda c: c.preparation, lambda c: c.reading("data.csv")):
+        with suppress(InputError):
+            part(Certificate(fields))
+
+
+@given(small_tables(), st.data())
+def test_least_margin_has_the_exact_sign(table, data):
+    X, y = table[0] * 0.1, table[1].astype(np.int32)
+    k = int(y.max()) + 1
+    size = (X.shape[1] + 1) * (1 if k == 2 else k)
+    w = np.array(data.draw(st.lists(st.integers(-3, 3), min_size=size, max_size=size))) * 0.1
+    leads = [
+        sum(a * Fraction(b) for a, b in zip(z, w, strict=True)) for _, z in oracle.signed_rows(X, y)
+    ]
+    found = checker.least_margin(ArraySource(X, y, k), w.reshape(-1, X.shape[1] + 1))
+    assert np.sign(found) == np.sign(min(leads))
+    assert found < 0 or found <= min(leads)
+
+
+def test_a_score_that_only_rounds_to_positive_is_refused():
+    X, plane = np.array([[0.1, 0.2, 0.30000000000000004]]), np.array([[1, 1, -1, 1e-17]])
+    assert 0.1 + 0.2 - 0.30000000000000004 + 1e-17 > 0
+    assert checker.least_margin(ArraySource(X, np.array([1]), 2), plane) < 0
+
+
+@settings(max_examples=150)
+@given(small_tables(), st.booleans())
+def test_the_checker_accepts_no_false_witness(table, fit_intercept):
+    X, y = table[0] * 0.1, table[1]
+    claim = checker.Combination(X, y, (y + 1) % (y.max() + 1), np.ones(len(y)))
+    if checker.meeting_weights(claim, fit_intercept) is not None:
+        assert not oracle.separable(X, y, fit_intercept)
+
+
+def test_the_hash_depends_on_neither_blocks_nor_storage():
+    X, y = planted(100, 4)
+    X = np.where(X > 0, X.astype(np.float32), -0.0).astype(np.float64)
+    forms = [X, X.astype(np.float32), sparse.csr_array(X)]
+    assert len({checker.digest(Pieces(form, y, size)) for form in forms for size in (7, 100)}) == 1
+
+
+def test_format_1_stays_readable():
+    X, y = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
+    fields = {
+        "verdict": "not separable",
+        "fit_intercept": True,
+        "rows": 4,
+        "columns": 2,
+        "classes": [0, 1],
+        "sha256": "545e2353b278bed5d057b0850bf0befaca4629ad0a5cc7c6745d0b89d5c3bc8a",
+        "support": {"rows": [0, 1, 2, 3], "rivals": [1, 0, 0, 1], "weights": [0.25] * 4},
+    }
+    assert fault(fields, X, y) is None
+    assert Certificate.sealed(**fields).fields["checksum"][:16] == "c2b29099425997ee"
+
+
+def test_verifying_loads_none_of_the_solver(tmp_path, examples, novikoff):
+    novikoff("check", examples / "xor.csv", "-o", tmp_path / "proof.json")
+    command = [sys.executable, "-X", "importtime", "-m", "novikoff", "verify"]
+    run = subprocess.run(
+        [*command, tmp_path / "proof.json", examples / "xor.csv"], capture_output=True, text=True
+    )
+    loaded = [line.split()[-1] for line in run.stderr.splitlines() if "novikoff.proof." in line]
+    assert "holds" in run.stdout and loaded
+    assert all(name.startswith("novikoff.proof.checker") for name in loaded)

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+TABLE = (
+    "id,size,colour,kind\n1,1.5,red,a\n2,2.5,blue,a\n3,,red,b\n4,7,blue,b\n5,9,green,c\n6,8,red,b\n"
+)
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text(TABLE)
+    return path
+
+
+def test_check_gives_the_margins(novikoff, examples):
+    result = novikoff("check", examples / "book.dat")
+    assert "score = 0.5*x1 + 0.5*x2 - 2" in result.stdout
+    assert "(R/gamma)^2 = 117 updates" in result.stdout
+    fields = novikoff("check", examples / "book.dat", "--json").json()
+    assert (fields["rows"], fields["features"]) == (3, ["x1", "x2"])
+    assert (fields["verdict"], fields["support_rows"]) == ("separable", [1, 3])
+
+
+def test_witness_rows_are_lines_of_the_file(novikoff, examples):
+    fields = novikoff("check", examples / "xor.csv", "--json", "--weak").json()
+    assert (fields["witness_rows"], fields["shared_point"]) == ([2, 3, 4, 5], [0.5, 0.5])
+    assert fields["weak"]["kind"] == "overlap"
+
+
+def test_without_an_intercept(novikoff, examples):
+    result = novikoff("check", examples / "book.dat", "--no-intercept")
+    assert "no hyperplane through the origin" in result.stdout and "cones" in result.stdout
+
+
+def test_the_plane_is_shown_in_the_files_units(novikoff, examples):
+    fields = novikoff("check", examples / "book.dat", "--standardize", "--json").json()
+    assert sum(fields["coef"]) + fields["intercept"] == pytest.approx(-1)
+
+
+def test_several_classes_get_tables(novikoff, table):
+    fields = novikoff("check", table, "--pairs", "--json").json()
+    assert [split["class"] for split in fields["against_rest"]] == ["a", "b", "c"]
+    assert [split["classes"] for split in fields["pairs"]] == [["a", "b"], ["a", "c"], ["b", "c"]]
+    assert "against the rest" in novikoff("check", table, "--pairs", "--weak").stdout
+
+
+def test_undecided_is_an_answer(novikoff, table, tmp_path):
+    assert "Undecided" in novikoff("check", table, "--budget", 1, "-o", tmp_path / "c.json").stdout
+    assert novikoff("verify", tmp_path / "c.json", table, "--json").json()["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--standardize", "--drop", "colour"],
+        ["--positive", "b"],
+        ["--classes", "a,b"],
+        ["--missing", "drop"],
+        ["--target", "colour"],
+        ["--no-intercept"],
+    ],
+)
+def test_verify_repeats_the_reading(novikoff, table, tmp_path, options):
+    certificate = tmp_path / "proof.json"
+    verdict = novikoff("check", table, *options, "-o", certificate, "--json").json()["verdict"]
+    assert f"holds: {verdict}" in novikoff("verify", certificate, table).stdout
+    table.write_text(TABLE.replace("2.5", "2.6"))
+    assert "have changed" in novikoff("verify", certificate, table, status=1).stdout
+
+
+def test_verify_finds_the_labels_beside_the_data(novikoff, examples, tmp_path):
+    data, certificate = examples / "data.xlsx", tmp_path / "proof.json"
+    novikoff("check", data, "--labels", examples / "label.xlsx", "-o", certificate)
+    assert novikoff("verify", certificate, data, "--json").json()["valid"]
+
+
+def test_verify_fails_on_a_new_label_or_an_edit(novikoff, table, tmp_path):
+    certificate = tmp_path / "proof.json"
+    novikoff("check", table, "-o", certificate)
+    table.write_text(TABLE.replace(",c\n", ",d\n"))
+    assert "label" in novikoff("verify", certificate, table, status=1).stdout
+    certificate.write_text(certificate.read_text().replace('"rows": 6', '"rows": 7'))
+    assert "changed or damaged" in novikoff("verify", certificate, table, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"format": "novikoff-cert', "damaged"),
+        ("[1]", "not a certificate"),
+        (json.dumps({"format": "novikoff-certificate", "version": 2}), "upgrade"),
+    ],
+)
+def test_what_is_no_certificate_is_bad_input(novikoff, table, tmp_path, text, message):
+    (tmp_path / "proof.json").write_text(text)
+    assert message in novikoff("verify", tmp_path / "proof.json", table, status=2).stderr
+
+
+def test_the_certificate_never_replaces_the_data(novikoff, table):
+    assert "overwritten" in novikoff("check", table, "-o", table, status=2).stderr
+    assert table.read_text() == TABLE

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from proof import oracle
+from proof.oracle import Pieces, planted, small_tables
+from scipy import sparse
+
+from novikoff import InputError, separability
+
+
+@settings(max_examples=120)
+@given(small_tables(), st.booleans())
+def test_the_rows_off_the_plane_are_the_oracles(table, fit_intercept):
+    weak = separability(*table, fit_intercept=fit_intercept).weak
+    lifted = oracle.liftable_rows(*table, fit_intercept)
+    complete = oracle.separable(*table, fit_intercept)
+    assert weak.kind == ("complete" if complete else "quasi-complete" if lifted else "overlap")
+    assert weak.rows.tolist() == lifted
+    if lifted:
+        w = np.column_stack([weak.coef, weak.intercept]).ravel()
+        rows, Z = zip(*oracle.signed_rows(*table, fit_intercept), strict=True)
+        leads = np.array(Z, float) @ w
+        assert leads.min() > -1e-7
+        assert sorted(set(np.array(rows)[leads > 1e-7])) == lifted
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: X + 1e9])
+def test_a_rare_category_with_one_label_is_named(form):
+    X, y = planted(12_000, 4, flips=2000)
+    level = np.arange(len(y)) % 3
+    rare = np.flatnonzero(y)[[100, 4000, 4001]]
+    level[rare] = 3
+    X = form(np.column_stack([X, np.eye(4)[level]]))
+    for proof in (separability(X, y), separability(Pieces(X, y, 5000))):
+        assert proof.weak.kind == "quasi-complete"
+        assert proof.weak.columns.tolist() == [7]
+        assert proof.weak.rows.tolist() == rare.tolist()
+
+
+def test_noise_overlaps_and_a_leaking_column_is_named():
+    X, y = planted(500, 6, flips=100)
+    assert separability(X, y).weak.kind == "overlap"
+    leak = separability(np.column_stack([X, y * 3.0]), y).weak
+    assert (leak.kind, leak.columns.tolist()) == ("complete", [6])
+
+
+def test_too_many_columns_are_refused():
+    proof = separability(np.ones((2, 2000)), [0, 1])
+    with pytest.raises(InputError, match="1,024 weights"):
+        _ = proof.weak
