@@ -1,0 +1,153 @@
+"""A picture on Matplotlib axes. No global setting is changed."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from rich.cells import cell_len
+
+from novikoff.errors import InputError
+from novikoff.show.figures.fonts import families_for
+from novikoff.show.figures.marks import draw_mark, legend_handle
+from novikoff.show.geometry.picture import Axis, Picture
+from novikoff.show.geometry.words import figure
+from novikoff.show.style import GREY, INK, RULE
+
+TITLE, LABEL, SMALL = 15, 12, 10.5  # points
+NOTE_WIDTH = 78  # letters
+
+
+def size_for(picture: Picture) -> tuple[float, float]:
+    return (8.4, 2.9) if picture.is_number_line else (8.4, 5.6)
+
+
+def add_axes(canvas: Figure, picture: Picture, *place: int) -> Any:
+    return canvas.add_subplot(*place, projection="3d" if len(picture.axes) == 3 else None)
+
+
+def draw(picture: Picture, ax: Any, legend_below: bool = False) -> Any:
+    if (ax.name == "3d") != (len(picture.axes) == 3):
+        wanted = 'projection="3d"' if len(picture.axes) == 3 else "no projection"
+        raise InputError(f"This picture needs axes made with {wanted}.")
+    font = font_for(picture)
+    draw_axes(picture, ax, font)
+    draw_marks(picture, ax, font)
+    draw_legend(picture, ax, font, legend_below)
+    draw_heading(picture, ax, font, NOTE_WIDTH * 2 // 3 if legend_below else NOTE_WIDTH)
+    return ax
+
+
+def draw_heading(
+    picture: Picture, ax: Any, font: dict[str, Any], width: int = NOTE_WIDTH, lines: int = 0
+) -> None:
+    """Room for `lines` of notes keeps a film's title still. Axes' own titles cannot be removed."""
+    notes = wrapped(picture.notes, width)
+    height = 8 + 1.45 * SMALL * max(lines, len(notes))
+    above = {"xycoords": "axes fraction", "textcoords": "offset points", **font}
+    ax.annotate(
+        "\n".join(notes), (0, 1), (0, height), va="top", size=SMALL, color=GREY, linespacing=1.35,
+        gid="notes", **above,
+    )  # fmt: skip
+    look = {"size": TITLE, "weight": "bold", "color": INK}
+    if lines:
+        ax.annotate(picture.title, (0, 1), (0, height + 8), **look, **above)
+    else:
+        ax.set_title(picture.title, loc="left", y=1, pad=height + 8, **look, **font)
+
+
+def font_for(*pictures: Picture) -> dict[str, Any]:
+    """Settings under which the user's names are drawn letter for letter."""
+    texts = []
+    for picture in pictures:
+        texts += [picture.title, *picture.notes, *(mark.label or "" for mark in picture.marks)]
+        texts += [text for axis in picture.axes for text in (axis.name or "", *axis.ticks)]
+    return {"family": families_for(texts), "parse_math": False, "usetex": False}
+
+
+def draw_axes(picture: Picture, ax: Any, font: dict[str, Any]) -> None:
+    for letter, axis in zip("xyz", picture.axes, strict=False):
+        ruler = getattr(ax, f"{letter}axis")
+        if axis.log:
+            getattr(ax, f"set_{letter}scale")("log")
+        _ticks(axis, ruler, font, 4 if len(picture.axes) == 3 else 7)
+        getattr(ax, f"set_{letter}lim")(axis.low, axis.high)
+        getattr(ax, f"set_{letter}label")(axis.name or "", size=LABEL, color=INK, **font)
+    ax.tick_params(labelsize=SMALL, labelcolor=GREY, color=RULE)
+    if len(picture.axes) == 3:
+        spans = [axis.high - axis.low for axis in picture.axes]
+        ax.set_box_aspect(spans if picture.to_scale else (1, 1, 0.85), zoom=0.95)
+        ax.computed_zorder = False
+        ax.view_init(*picture.viewpoint)
+        for ruler in (ax.xaxis, ax.yaxis, ax.zaxis):
+            ruler.set_pane_color("#fafbfc")
+            ruler.line.set_color(GREY)
+        ax.grid(color=RULE)
+        return
+    ax.set_aspect("equal" if picture.to_scale else "auto")
+    for side, spine in ax.spines.items():
+        spine.set(
+            color=GREY, visible=side == "bottom" or (side == "left" and not picture.is_number_line)
+        )
+    ax.grid(color=RULE, linewidth=0.5)
+    ax.set_axisbelow(True)
+
+
+def draw_marks(picture: Picture, ax: Any, font: dict[str, Any]) -> None:
+    for depth, mark in enumerate(picture.marks):
+        draw_mark(ax, mark, depth, font)
+
+
+def draw_legend(picture: Picture, ax: Any, font: dict[str, Any], below: bool = False) -> None:
+    if not (marks := picture.legend):
+        return
+    beside = 1.16 if len(picture.axes) == 3 else 1.02
+    legend = ax.legend(
+        [legend_handle(mark) for mark in marks],
+        [""] * len(marks),
+        loc="upper left",
+        bbox_to_anchor=(0, -0.17) if below else (beside, 1),
+        borderaxespad=0,
+        frameon=False,
+        labelspacing=0.4 if below else 0.7,
+        fontsize=SMALL + 0.5,
+    )
+    for text, mark in zip(legend.get_texts(), marks, strict=True):
+        lines = wrapped([mark.label or ""], 40 if below else 24)
+        text.set(text="\n".join(lines), color=INK, **font)
+
+
+def wrapped(texts: Sequence[str], width: int) -> list[str]:
+    """Chinese characters are twice as wide as letters."""
+    return [
+        line
+        for text in texts
+        for line in textwrap.wrap(text, width * len(text) // max(cell_len(text), 1) or width)
+    ]
+
+
+def _ticks(axis: Axis, ruler: Any, font: dict[str, Any], most: int) -> None:
+    if axis.name is None:
+        ruler.set_major_locator(NullLocator())
+    elif axis.ticks:
+        slanted = max(map(cell_len, axis.ticks)) * len(axis.ticks) > 56
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        ruler.set_ticks(range(len(axis.ticks)), axis.ticks, **slant, **font)
+    elif axis.log:
+        narrow = axis.high < 300 * axis.low
+        ruler.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=most))
+        ruler.set_minor_locator(NullLocator())
+        ruler.set_major_formatter(FuncFormatter(lambda value, _: _log_tick(value)))
+    else:
+        ruler.set_major_locator(
+            MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1)
+        )
+
+
+def _log_tick(value: float) -> str:
+    if 1e-4 <= value < 1e5:
+        return figure(value)
+    digit, power = f"{value:.0e}".split("e")
+    times = "" if digit == "1" else rf"{digit}\times"
+    return f"${times}10^{{{int(power)}}}$"

@@ -1,0 +1,91 @@
+"""Each kind of mark as Matplotlib artists."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import offset_copy
+
+from novikoff.show.geometry.picture import Mark
+from novikoff.show.style import Style, style_of
+
+DASHES = (0, (4, 2.5))
+CAPTION_GAP = 9  # points
+ACROSS, UP = {1: "left", 0: "center", -1: "right"}, {1: "bottom", 0: "center", -1: "top"}
+
+
+def draw_mark(ax: Any, mark: Mark, depth: int, font: dict[str, Any]) -> None:
+    """Artists carry the mark's role as their `gid`, so that a caller can find them."""
+    style, common = style_of(mark), {"zorder": 2 + depth / 1000, "gid": mark.role}
+    in_space = mark.at.shape[1] == 3
+    if style.kind == "dots":
+        sizes = np.square(style.size if mark.sizes is None else mark.sizes)
+        flat = {"depthshade": False} if in_space else {}
+        face, edge = _colours(style)
+        ax.scatter(
+            *mark.at.T, s=sizes * _area(style), marker=style.marker.matplotlib, facecolors=[face],
+            edgecolors=[edge], linewidths=style.width, **flat, **common,
+        )  # fmt: skip
+    elif style.kind == "line":
+        ax.plot(*mark.at.T, **_stroke(style), **common)
+    elif style.kind == "area" and in_space:
+        from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+        ax.add_collection3d(Poly3DCollection(mark.pieces, **_fill(style), **common))
+    elif style.kind == "area":
+        rings = [Path(np.vstack([piece, piece[:1]]), closed=True) for piece in mark.pieces]
+        ax.add_artist(PathPatch(Path.make_compound_path(*rings), **_fill(style), **common))
+    elif style.kind == "arrow" and in_space:
+        way = mark.at[1] - mark.at[0]
+        ax.quiver(*mark.at[0], *way, color=style.colour, linewidth=style.width, **common)
+    elif style.kind == "arrow":
+        look = {"arrowstyle": "-|>", "color": style.colour, "linewidth": style.width}
+        look |= {"shrinkA": 0, "shrinkB": 0, "mutation_scale": 16}
+        ax.annotate("", mark.at[1], mark.at[0], arrowprops=look, **common)
+    else:
+        for point, text, (right, up) in zip(mark.at, mark.texts, mark.sides, strict=True):
+            gap = CAPTION_GAP / np.hypot(right, up) + 1
+            shifted = offset_copy(ax.transData, ax.figure, gap * right, gap * up, "points")
+            ax.text(
+                *point, text, transform=shifted, ha=ACROSS[right], va=UP[up], size=style.size,
+                color=style.colour, **font, **common,
+            )  # fmt: skip
+
+
+def legend_handle(mark: Mark) -> Any:
+    style = style_of(mark)
+    if style.kind == "area":
+        return Patch(**_fill(style))
+    if style.kind == "line":
+        return Line2D([], [], **_stroke(style))
+    if style.kind == "arrow":
+        return Line2D([], [], color=style.colour, marker=r"$\rightarrow$", markersize=15, ls="")
+    face, edge = _colours(style)
+    size = 12 if style.hollow or mark.sizes is None else 8
+    return Line2D(
+        [], [], ls="", marker=style.marker.matplotlib, markersize=size, markerfacecolor=face,
+        markeredgecolor=edge, markeredgewidth=style.width,
+    )  # fmt: skip
+
+
+def _area(style: Style) -> float:
+    """Squares look larger than circles of the same width."""
+    return 0.8 if style.marker.matplotlib in "sD" else 1.0
+
+
+def _colours(style: Style) -> tuple[Any, Any]:
+    return to_rgba(style.colour, 0 if style.hollow else style.opacity), style.edge or style.colour
+
+
+def _stroke(style: Style) -> dict[str, Any]:
+    dashes = DASHES if style.dashed else "-"
+    return {"color": style.colour, "linewidth": style.width, "linestyle": dashes}
+
+
+def _fill(style: Style) -> dict[str, Any]:
+    face, edge = _colours(style)
+    dashes = "--" if style.dashed else "-"
+    return {"facecolor": face, "edgecolor": edge, "linewidth": style.width, "linestyle": dashes}

@@ -1,0 +1,1 @@
+"""What a picture holds, worked out once and without any drawing library."""

@@ -1,0 +1,127 @@
+"""The evidence for a separability verdict: the widest margin, or the witness."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.linear import LinearModel
+from novikoff.model.source import Array, Matrix
+from novikoff.model.text import count
+from novikoff.proof import NOT_SEPARABLE
+from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.picture import Axis, Mark, Picture, joined
+from novikoff.show.geometry.rows import Rows, thinned, thinning_notes
+from novikoff.show.geometry.scene import MOST_NUMBERED, Dots, Scene, check_classes, rings
+from novikoff.show.geometry.shapes import Box, clip, hull
+from novikoff.show.geometry.views import Features, Spread
+from novikoff.show.geometry.words import class_names, vector
+
+if TYPE_CHECKING:
+    from novikoff.workflows.separability import Separability
+
+
+def evidence(proof: "Separability", rows: Rows) -> Picture:
+    if rows.codes is None or len(rows) != proof.n_rows or rows.codes.min() < 0:
+        raise InputError("Pass the rows and labels that the verdict was reached on.")
+    return _margin(proof, rows) if proof.separable else _witness(proof, rows, rows.codes)
+
+
+def widest_model(proof: "Separability") -> LinearModel:
+    assert proof.coef is not None
+    return LinearModel(
+        classes=proof.classes,
+        preparation=proof.preparation,
+        coef=np.atleast_2d(proof.coef),
+        intercept=np.atleast_1d(proof.intercept),
+    )
+
+
+def _margin(proof: "Separability", rows: Rows) -> Picture:
+    scene = Scene(widest_model(proof), rows, [proof.support_rows])
+    title = "Separable: the widest margin" if proof.widest else "Separable"
+    picture = scene.picture(title, touching=proof.support_rows)
+    if proof.preparation.scales is None:
+        return picture
+    units = "The margin is widest in standardized units, and is drawn in the file's."
+    return replace(picture, notes=[*picture.notes, units])
+
+
+def _witness(proof: "Separability", all_rows: Rows, codes: Array) -> Picture:
+    check_classes(proof.classes)
+    places = np.zeros(0, int) if proof.witness_rows is None else proof.witness_rows
+    rows, witness = thinned(all_rows, codes, None, places), all_rows.take(np.unique(places))
+    groups, sides = codes[rows.places], codes[witness.places]
+    notes = thinning_notes(rows, all_rows, "the witness")
+    features, spread = Features(proof.preparation, len(proof.classes)), None
+    if proof.n_features > 3:
+        spread = Spread(proof.preparation, witness.X if len(witness) > 3 else rows.X, 2)
+        notes.append(f"The {proof.n_features:,} features are projected onto two directions.")
+
+    def place(X: Matrix, lanes: Array) -> Array:
+        return spread.place(X) if spread else features.values(X, lanes)
+
+    middle_lane = np.array([sides.mean() if len(sides) else 0])
+    points, corners = place(rows.X, groups), place(witness.X, sides)
+    shared = (
+        points[:0] if proof.shared_point is None else place(proof.shared_point[None], middle_lane)
+    )
+    apex = (
+        points[:0] if proof.fit_intercept else place(np.zeros((1, proof.n_features)), middle_lane)
+    )
+    in_view = np.vstack([points, corners, shared, apex])
+    box = Box.around(in_view).squared_up() if spread else features.box(in_view)
+
+    names = class_names(proof.classes, proof.preparation)
+    dots, marks = Dots.of(rows, groups, names), []
+    if len(shared):
+        shape = "hull" if proof.fit_intercept else "cone"
+        for side in np.unique(sides).tolist():
+            marks += _hull(corners[sides == side], apex, box, side)
+        where = f" {vector(shared[0, : proof.n_features], 4)}" if not spread else ""
+        star = [Mark("shared point", shared, f"in both {shape}s{where}")]
+    if len(witness) in (0, len(rows)):
+        marks += dots.marks(points, dots.size)
+    else:
+        marks += dots.marks(points, dots.size, "faint rows")
+        chosen = Dots.of(witness, sides, names, in_legend=False)
+        dots = replace(chosen, size=max(dots.size, min(chosen.size, 8)))
+        marks += dots.marks(corners, dots.size)
+    marks += rings("ring", corners, dots.size, slice(None), "witness row")
+    marks += star if len(shared) else []
+    if len(witness) <= MOST_NUMBERED:
+        marks += captions(*by_place(corners, witness.numbers), box, marks)
+
+    axes = features.axes(box)
+    if spread:
+        axes = list(map(Axis, ["leading direction", "second direction"], box.low, box.high))
+    return Picture(_title(proof, len(witness)), axes, marks, notes, box.to_scale)
+
+
+def _title(proof: "Separability", n_witnesses: int) -> str:
+    verdict = proof.verdict.capitalize()
+    if not n_witnesses:
+        return verdict
+    rows = count(n_witnesses, "row")
+    if proof.verdict == NOT_SEPARABLE:
+        return f"{verdict}: {rows} prove{'s' * (n_witnesses == 1)} it"
+    return f"{verdict}: {rows} all but conflict"
+
+
+def _hull(corners: Array, apex: Array, box: Box, side: int) -> list[Mark]:
+    """The hull of one class's witness rows or, given an apex, the cone over them."""
+    inside = box.inward(corners)
+    if len(apex):
+        tip = box.inward(apex)
+        reach = abs(inside - tip).max(axis=1, keepdims=True)
+        inside = np.vstack([tip, tip + 1000 * (inside - tip) / np.where(reach, reach, 1)])
+    if corners.shape[1] == 2:
+        faces = [hull(inside).tolist()]
+    else:
+        faces = [list(face) for face in combinations(inside.tolist(), min(len(inside), 3))]
+    shapes = [box.outward(shape) for face in faces if (shape := clip(face, box.walls))]
+    areas = [shape for shape in shapes if len(shape) > 2]
+    edges = [np.vstack([shape, shape[:1]]) if len(shape) > 2 else shape for shape in shapes]
+    return joined("hull", areas, None, side) + joined("hull edge", edges, None, side)

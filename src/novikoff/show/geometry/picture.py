@@ -1,0 +1,85 @@
+"""A picture as plain data. Each back end knows how to draw these and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from novikoff.model.source import Array
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str | None  # None hides the axis, as the height of a number line is hidden
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False  # whether only whole numbers make sense on it
+    ticks: tuple[str, ...] = ()  # names for the places 0, 1, 2, ...
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    role: str  # a key of style.STYLES
+    at: Array  # one point to a line; a line of NaN parts two pieces
+    label: str | None = None  # for the legend
+    group: int | None = None  # the class, which gives the colour and the marker
+    sizes: Array | float | None = None  # of markers, in points
+    texts: Sequence[str] = ()  # one for each point: written beside it, or shown on hover
+    sides: Sequence[tuple[int, int]] = ()  # which way each written text lies from its point
+
+    @property
+    def pieces(self) -> list[Array]:
+        parts = np.split(self.at, np.flatnonzero(np.isnan(self.at[:, 0])))
+        return [parts[0], *(part[1:] for part in parts[1:])]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    title: str
+    axes: Sequence[Axis]
+    marks: Sequence[Mark]  # from back to front
+    notes: Sequence[str] = field(default_factory=list)
+    to_scale: bool = False  # whether a unit is as long on one axis as on another
+
+    @property
+    def legend(self) -> list[Mark]:
+        """The labelled marks, with the classes first."""
+        labelled = [mark for mark in self.marks if mark.label]
+        classes = [mark for mark in labelled if mark.role in ("rows", "faint rows")]
+        classes.sort(key=lambda mark: mark.group or 0)
+        return classes + [mark for mark in labelled if mark not in classes]
+
+    @property
+    def is_number_line(self) -> bool:
+        return self.axes[1].name is None
+
+    @property
+    def viewpoint(self) -> tuple[float, float]:
+        """In space: the elevation and azimuth, in degrees, that show the plane nearly edge on."""
+        planes = [mark.pieces[0] for mark in self.marks if mark.role == "plane"]
+        if not planes:
+            return 20.0, -60.0
+        spans = np.array([axis.high - axis.low for axis in self.axes])
+        corners = (planes[0] - planes[0].mean(axis=0)) / (spans.max() if self.to_scale else spans)
+        normal = np.linalg.svd(corners)[2][-1] if np.ptp(corners) else np.zeros(3)
+        # Looking along an axis would hide it, so those azimuths are left out.
+        turns = [quarter + turn for quarter in (-90, -180, 0, 90) for turn in (30, 20, 45, 60, 70)]
+        views = np.array([(rise, turn) for rise in (20, 12, 30) for turn in turns], float)
+        rise, turn = np.radians(views.T)
+        sight = np.column_stack(
+            [np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)]
+        )
+        best = (abs(abs(sight @ normal) - 0.15) // 0.06).argmin()
+        return views[best, 0], views[best, 1]
+
+
+def joined(
+    role: str, pieces: Sequence[Array], label: str | None = None, group: int | None = None
+) -> list[Mark]:
+    """One mark of all the pieces, or none if there are none."""
+    if not len(pieces):
+        return []
+    gap = np.full((1, pieces[0].shape[1]), np.nan)
+    at = np.concatenate([part for piece in pieces for part in (gap, piece)][1:])
+    return [Mark(role, at, label, group)]

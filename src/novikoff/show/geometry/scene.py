@@ -1,0 +1,242 @@
+"""A model among its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.base import Model
+from novikoff.model.linear import LinearModel
+from novikoff.model.matrix import dense
+from novikoff.model.scoring import class_positions
+from novikoff.model.source import Array
+from novikoff.model.text import count
+from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.fields import Curved, Flat
+from novikoff.show.geometry.picture import Mark, Picture, joined
+from novikoff.show.geometry.rows import Rows, leads, thinned, thinning_notes
+from novikoff.show.geometry.shapes import Box, length
+from novikoff.show.geometry.views import Features, groups_of, view_of, weight_length
+from novikoff.show.geometry.words import class_names, figure, formulas
+
+MOST_CLASSES = 100
+MOST_IN_LEGEND = 12
+MOST_NUMBERED = 10
+RING_GAP = 7.0
+
+
+class Scene:
+    """What stays the same while a model changes: the rows that are drawn, and the view of them."""
+
+    def __init__(self, model: Model, rows: Rows, needed: Sequence[Any] = ()) -> None:
+        check_classes(model.classes)
+        self.model, self.all_rows = model, rows
+        scores = model.scores(rows.X)
+        groups = groups_of(rows, scores)
+        lead = leads(scores, groups)
+        self.errors = None if rows.codes is None else int(mistaken(rows, scores).sum())
+        self.least_lead = float(lead.min())
+        self.rows = thinned(rows, groups, lead, *needed)
+        self.notes = thinning_notes(self.rows, rows, "those that matter most to the boundary")
+        self.view = view_of(model, self.rows)
+        self.names = class_names(model.classes, model.preparation)
+        self.scores = scores[self.rows.places]
+        self.dots = Dots.of(self.rows, groups[self.rows.places], self.names, self.view.shaded)
+
+    @property
+    def verdict(self) -> str:
+        rows = count(len(self.all_rows), "row")
+        if self.errors is None:
+            return f"Predictions for {rows}"
+        return f"{count(self.errors, 'error') if self.errors else 'No errors'} in {rows}"
+
+    def picture(
+        self,
+        title: str | None = None,
+        *,
+        alpha: Array | None = None,
+        new: "Scene | None" = None,
+        touching: Array | None = None,
+    ) -> Picture:
+        """`alpha` and `touching` refer to the whole data. `new` holds rows to be marked as new."""
+        model, view = self.model, self.view
+        points = view.place(model, self.rows, self.scores)
+        fresh = points[:0] if new is None else view.place(model, new.rows, new.scores)
+        box = view.box(np.vstack([points, fresh, *self._landmarks(points, new is self)]))
+        field = view.field(model, box)
+        boundary = field.boundary()
+        marks = self.regions(field) + (self._band(field) if new is not self else [])
+        marks += self.boundary(boundary) + normal(field, boundary, view.fixed)
+        notes = self.formulas(model) + out_of_sight(model, boundary) + self.notes
+
+        sizes = self.dots.sizes(None if alpha is None else alpha[self.rows.places])
+        if new is not self:
+            marks += self.dots.marks(points, sizes)
+        if alpha is not None:
+            notes.append("The larger a marker, the larger its row's α.")
+        marks += rings(
+            "mistake", points, sizes, mistaken(self.rows, self.scores), "predicted wrongly"
+        )
+        if touching is not None:
+            marks += rings("ring", points, sizes, self.rows.find(touching), "touches the margin")
+        if new is not None:
+            marks += new.dots.new_marks(fresh)
+            notes += new.notes if new is not self else []
+        named, at = (self, points) if new is None else (new, fresh)
+        marks += named.numbers(at, box, marks, touching)
+        return Picture(title or self.verdict, view.axes(box), marks, notes, box.to_scale)
+
+    def regions(self, field: Flat | Curved) -> list[Mark]:
+        regions = field.regions()
+        if not self.view.shaded:
+            return joined("margin", regions.get(0, []), "a rival wins")
+        return [mark for c, pieces in regions.items() for mark in joined("region", pieces, None, c)]
+
+    def boundary(
+        self, pieces: list[Array], old: bool = False, label: str = "boundary"
+    ) -> list[Mark]:
+        role = "plane" if len(self.view.names) == 3 else "boundary"
+        return joined(f"old {role}" if old else role, pieces, label)
+
+    def formulas(self, model: Model) -> list[str]:
+        brief = isinstance(model, LinearModel) and self.view.fixed and len(model.coef) <= 3
+        return formulas(model) if brief else []  # type: ignore[arg-type]
+
+    def numbers(
+        self, points: Array, box: Box, marks: list[Mark], among: Array | None = None
+    ) -> list[Mark]:
+        """Row numbers and the name of w, where there are few enough to read."""
+        chosen = np.arange(len(points))
+        if len(chosen) > MOST_NUMBERED:
+            chosen = chosen[:0] if among is None else self.rows.find(among)
+        chosen = chosen if len(chosen) <= MOST_NUMBERED else chosen[:0]
+        return captions(*by_place(points[chosen], self.rows.numbers[chosen]), box, marks)
+
+    def _band(self, field: Flat | Curved) -> list[Mark]:
+        size = weight_length(self.model)
+        if self.errors != 0 or not size or self.least_lead <= 0 or not isinstance(field, Flat):
+            return []
+        margin = self.least_lead / size
+        area, edges = field.band(self.least_lead if self.view.fixed else margin)
+        label = f"margin {figure(margin, 3)}"
+        if len(self.view.names) == 3:
+            return joined("margin edge", [np.vstack([edge, edge[:1]]) for edge in edges], label)
+        return joined("margin", area, label) + joined("margin edge", edges)
+
+    def _landmarks(self, points: Array, alone: bool) -> list[Array]:
+        """New rows may be too few to frame the boundary, so the model lends points near it."""
+        model, view = self.model, self.view
+        if not alone or not isinstance(view, Features):
+            return []
+        if not isinstance(model, LinearModel):
+            support = getattr(model, "support", None)
+            return (
+                [] if support is None else [view.values(dense(support), np.zeros(support.shape[0]))]
+            )
+        planes = np.column_stack(model.in_user_units())
+        if len(planes) > 1:
+            best, second = np.argsort(-self.scores[0], kind="stable")[:2]
+            planes = planes[[best]] - planes[[second]]
+        w, b = planes[0, :-1], planes[0, -1]
+        if not (size := length(w)):
+            return []
+        distances = (points[:, : len(w)] @ w + b) / size
+        mirrored = points[abs(distances).argmin()].copy()
+        mirrored[: len(w)] -= 1.5 * distances[abs(distances).argmin()] * w / size
+        return [mirrored[None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """The rows' markers, class by class."""
+
+    members: dict[int, Array]
+    hover: dict[int, list[str]]
+    labels: list[str | None]
+    size: float
+    predicted: bool  # whether the classes are predictions
+
+    @classmethod
+    def of(cls, rows: Rows, groups: Array, names: list[str], in_legend: bool = True) -> "Dots":
+        members = {c: np.flatnonzero(groups == c) for c in np.unique(groups).tolist()}
+        known = np.zeros(len(rows), bool) if rows.codes is None else rows.codes >= 0
+        hover = {
+            c: [
+                f"row {number}: {'' if labelled else 'predicted '}{names[c]}"
+                for number, labelled in zip(rows.numbers[at].tolist(), known[at], strict=True)
+            ]
+            for c, at in members.items()
+        }
+        listed = in_legend and len(names) <= MOST_IN_LEGEND
+        size = float(np.clip(24 / len(rows) ** 0.25, 3.6, 11))
+        return cls(members, hover, [n if listed else None for n in names], size, rows.codes is None)
+
+    def sizes(self, alpha: Array | None = None, most: float | None = None) -> Array | float:
+        """Areas grow with alpha."""
+        if alpha is None:
+            return self.size
+        least, greatest = 0.7 * self.size, max(2 * self.size, 14)
+        share = alpha / (most or alpha.max() or 1.0)
+        return np.sqrt(least**2 + (greatest**2 - least**2) * share)
+
+    def marks(self, points: Array, sizes: Array | float, role: str = "rows") -> list[Mark]:
+        crowded_first = sorted(self.members.items(), key=lambda item: -len(item[1]))
+        return [
+            Mark(role, points[at], self.labels[c], c, _of(sizes, at), self.hover[c])
+            for c, at in crowded_first
+        ]
+
+    def new_marks(self, points: Array) -> list[Mark]:
+        kind = "new, predicted" if self.predicted else "new,"
+        labels = [label and f"{kind} {label}" for label in self.labels]
+        return [
+            Mark("new rows", points[at], labels[c], c, 1.25 * self.size, self.hover[c])
+            for c, at in self.members.items()
+        ]
+
+
+def check_classes(classes: Array) -> None:
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"A picture can show up to {MOST_CLASSES} classes, not {len(classes):,}. "
+            "Set one class against the rest (--positive), or keep a few (--only)."
+        )
+
+
+def mistaken(rows: Rows, scores: Array) -> Array:
+    if rows.codes is None:
+        return np.zeros(len(rows), bool)
+    return class_positions(scores) != rows.codes
+
+
+def rings(role: str, points: Array, sizes: Array | float, chosen: Any, label: str) -> list[Mark]:
+    if not len(at := points[chosen]):
+        return []
+    around = _of(sizes, chosen)
+    gap = np.minimum(around, RING_GAP) * (1.8 if role == "updated" else 1)
+    return [Mark(role, at, label, sizes=around + gap)]
+
+
+def normal(field: Flat | Curved, boundary: list[Array], in_feature_space: bool) -> list[Mark]:
+    """The direction of w, where the axes' scales let it stand at right angles to the boundary."""
+    box = field.box
+    flat = isinstance(field, Flat) and len(field.planes) == 1
+    if not (flat and boundary and in_feature_space and box.to_scale):
+        return []
+    w, foot = field.planes[0, :-1], boundary[0].mean(axis=0)  # type: ignore[union-attr]
+    tip = foot + 0.3 * box.half.min() * w / length(w)
+    return [Mark("normal", np.array([foot, tip]), "direction of w")] * bool(
+        abs(box.inward(tip)).max() <= 1
+    )
+
+
+def out_of_sight(model: Model, boundary: list[Array]) -> list[str]:
+    if isinstance(model, LinearModel) and not model.coef.any():
+        return ["w = 0, so there is no boundary: every point has the same score."]
+    return [] if boundary else ["The boundary is out of view."]
+
+
+def _of(sizes: Array | float, chosen: Any) -> Array | float:
+    return sizes[chosen] if isinstance(sizes, np.ndarray) else sizes

@@ -1,0 +1,220 @@
+"""From a model's columns to a picture's coordinates.
+
+Up to three features are drawn as they are. With more, the coordinates come from the scores, so that
+every row still lies in the region of the class that it is given.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from novikoff.model.base import Model
+from novikoff.model.linear import LinearModel
+from novikoff.model.matrix import dense
+from novikoff.model.preparation import Preparation
+from novikoff.model.scoring import class_positions
+from novikoff.model.source import Array, Matrix
+from novikoff.show.geometry.fields import Curved, Flat
+from novikoff.show.geometry.picture import Axis
+from novikoff.show.geometry.rows import Rows, leads
+from novikoff.show.geometry.shapes import Box, length
+from novikoff.show.geometry.words import short
+
+FINE_GRID = 240
+POWER_STEPS = 25
+MOST_CLASSES_IN_SPACE = 4
+MOST_TICKS = 26
+FEW_ROWS = 30
+
+
+class View(ABC):
+    names: list[str | None]
+    fixed = False  # whether rows keep their places when the model changes
+    shaded = True  # whether regions stand for classes
+
+    @abstractmethod
+    def place(self, model: Model, rows: Rows, scores: Array) -> Array:
+        """The coordinates of each row."""
+
+    @abstractmethod
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat | Curved: ...
+
+    @abstractmethod
+    def box(self, points: Array) -> Box: ...
+
+    def axes(self, box: Box) -> list[Axis]:
+        return list(map(Axis, self.names, box.low.tolist(), box.high.tolist()))
+
+
+class Features(View):
+    fixed = True
+
+    def __init__(self, preparation: Preparation, n_classes: int) -> None:
+        self.preparation, self.n_classes = preparation, n_classes
+        self.on_a_line = preparation.n_features == 1
+        self.names = [short(name, 40) for name in preparation.feature_names]
+        self.names += [None] * self.on_a_line
+
+    def values(self, X: Matrix, groups: Array) -> Array:
+        values = self.preparation.values_in_user_units(dense(X).astype(np.float64))
+        if not self.on_a_line:
+            return values
+        # Each class has a lane of its own, or rows would hide each other.
+        return np.column_stack([values, (groups + 0.5) / self.n_classes - 0.5])
+
+    def place(self, model: Model, rows: Rows, scores: Array) -> Array:
+        return self.values(rows.X, groups_of(rows, scores))
+
+    def box(self, points: Array) -> Box:
+        tight = Box.around(points, 0)
+        origin = np.where(abs(tight.centre) <= 2 * tight.half, 0.0, tight.centre)
+        box = Box.around(np.vstack([points, origin]), 0.3 if len(points) < FEW_ROWS else 0.1)
+        if self.on_a_line:
+            return Box(np.array([box.centre[0], 0.0]), np.array([box.half[0], 1.0]))
+        return box.squared_up()
+
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat | Curved:
+        if isinstance(model, LinearModel):
+            coef, intercept = model.in_user_units()
+            height = np.zeros((len(coef), int(self.on_a_line)))
+            return Flat(np.column_stack([coef, height, intercept]), box)
+
+        def score(points: Array) -> Array:
+            centred = points[:, : self.preparation.n_features] - (self.preparation.centres or 0.0)
+            return model.scores(centred / (self.preparation.scales or 1.0))
+
+        return Curved.of(score, box, (8 * grid, 2) if self.on_a_line else (grid, grid))
+
+
+class Distance(View):
+    """Two classes: the signed distance to the hyperplane, over the leading direction within it."""
+
+    def __init__(self, model: Model, rows: Rows) -> None:
+        normal = model.in_user_units()[0] if isinstance(model, LinearModel) else None
+        self.across = Spread(model.preparation, rows.X, 1, normal)
+        self.names = ["leading direction of the rows", "score"]
+        if normal is not None:
+            self.names = ["leading direction within the hyperplane", "distance to the hyperplane"]
+        self._last: tuple[Rows, Array] | None = None
+
+    def place(self, model: Model, rows: Rows, scores: Array) -> Array:
+        if self._last is None or self._last[0] is not rows:  # a film asks again for each frame
+            self._last = rows, self.across.place(rows.X)
+        return np.column_stack([self._last[1], scores[:, 0] / (weight_length(model) or 1.0)])
+
+    def box(self, points: Array) -> Box:
+        return _box_around_zero(points)
+
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
+        return Flat(np.array([[0.0, 1.0, 0.0]]), box)
+
+
+class Differences(View):
+    """Three classes: two differences of scores settle which is highest."""
+
+    def __init__(self, model: Model) -> None:
+        a, b, c = (f"score[{short(label, 16)}]" for label in model.classes.tolist())
+        self.names = [f"{b} − {a}", f"{c} − {b}"]
+
+    def place(self, model: Model, rows: Rows, scores: Array) -> Array:
+        return np.diff(scores, axis=1)
+
+    def box(self, points: Array) -> Box:
+        return Box.around(np.vstack([points, [0.0, 0.0]]))
+
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
+        return Flat(np.array([[-1.0, 0, 0], [0, 0, 0], [0, 1, 0]]), box)
+
+
+class Leads(View):
+    """Many classes, side by side: how far each row's own class is ahead of its best rival."""
+
+    shaded = False
+
+    def __init__(self, model: Model) -> None:
+        self.labels = tuple(short(label, 14) for label in model.classes.tolist())
+        self.names = ["class", "lead over the best rival class"]
+
+    def place(self, model: Model, rows: Rows, scores: Array) -> Array:
+        groups = groups_of(rows, scores)
+        scatter = (rows.places * 0.6180339887 + 0.5) % 1 - 0.5
+        return np.column_stack([groups + 0.6 * scatter, leads(scores, groups)])
+
+    def box(self, points: Array) -> Box:
+        box, middle = _box_around_zero(points), (len(self.labels) - 1) / 2
+        return Box(np.array([middle, box.centre[1]]), np.array([middle + 0.6, box.half[1]]))
+
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
+        return Flat(np.array([[0.0, 1.0, 0.0]]), box)
+
+    def axes(self, box: Box) -> list[Axis]:
+        across, up = super().axes(box)
+        ticks = self.labels if len(self.labels) <= MOST_TICKS else ()
+        name = "class" if ticks else "position of the class, from 0"
+        return [Axis(name, across.low, across.high, whole=True, ticks=ticks), up]
+
+
+class Spread:
+    """The directions in which rows differ most, in the user's units, by power iteration."""
+
+    def __init__(
+        self, preparation: Preparation, X: Matrix, count: int, within: Array | None = None
+    ) -> None:
+        self.preparation = preparation
+        values = preparation.values_in_user_units(X)
+        found = [] if within is None else [w / length(w) for w in within if w.any()]
+        chance = np.random.default_rng(0)
+        for _ in range(count):
+            way = _unit_apart_from(chance.normal(size=X.shape[1]), found)
+            for _ in range(POWER_STEPS):
+                along = values @ way
+                along -= along.mean()
+                if not (size := length(along)):
+                    break
+                way = _unit_apart_from(values.T @ (along / size), found)
+            found.append(way * np.sign(way[abs(way).argmax()]))
+        self.ways = np.array(found[-count:]).T
+        self.middle = (values @ self.ways).mean(axis=0)
+
+    def place(self, X: Matrix) -> Array:
+        return self.preparation.values_in_user_units(X) @ self.ways - self.middle
+
+
+def view_of(model: Model, rows: Rows) -> View:
+    n_features, n_classes = model.preparation.n_features, len(model.classes)
+    in_space = isinstance(model, LinearModel) and n_classes <= MOST_CLASSES_IN_SPACE
+    if n_features <= 2 + in_space and has_features(model):
+        return Features(model.preparation, n_classes)
+    if n_classes == 2:
+        return Distance(model, rows)
+    return Differences(model) if n_classes == 3 else Leads(model)
+
+
+def has_features(model: Model) -> bool:
+    """A precomputed kernel's columns are other rows, and places between them mean nothing."""
+    return getattr(getattr(model, "kernel", None), "name", None) != "precomputed"
+
+
+def groups_of(rows: Rows, scores: Array) -> Array:
+    """The class that each row is drawn as: its label if that is known, else its prediction."""
+    predicted = class_positions(scores).astype(np.int64)
+    return predicted if rows.codes is None else np.where(rows.codes < 0, predicted, rows.codes)
+
+
+def weight_length(model: Model) -> float | None:
+    """|w| in the user's units, if the model is one hyperplane."""
+    if isinstance(model, LinearModel) and len(model.coef) == 1:
+        return length(model.in_user_units()[0][0])
+    return None
+
+
+def _box_around_zero(points: Array) -> Box:
+    """With room on both sides of the line at height zero."""
+    reach = abs(points[:, 1]).max() / 5 or 1.0
+    return Box.around(np.vstack([points, [points[0, 0], reach], [points[0, 0], -reach]]))
+
+
+def _unit_apart_from(way: Array, others: list[Array]) -> Array:
+    for other in others:
+        way = way - (way @ other) * other
+    return way / (length(way) or 1.0)
