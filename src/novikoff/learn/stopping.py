@@ -46,15 +46,15 @@ def run_until_stalled(loop: Loop) -> None:
     """
     run, source = loop.run, loop.source
     cap = run.settings.max_passes or DEFAULT_PASSES
-    if source.n_rows <= SMALL_ROWS:
+    if source.n_rows <= SMALL_ROWS and not source.distributed:  # a round trip is never cheap
         loop.until(min(cap, DEFAULT_PASSES))
     # The wider the data, the dearer the solver and the longer classic updates are worth trying.
     patience = min(max(source.n_features // COLUMNS_PER_PASS, 1), MOST_PATIENCE)
-    while run.running and run.passes < cap and not _stalled(run, patience):
+    while run.running and run.passes < cap and not stalled(run, patience):
         loop.until(run.passes + 1)
 
 
-def _stalled(run: Run, patience: int) -> bool:
+def stalled(run: Run, patience: int) -> bool:
     updates = run.state.history["updates"][:, : run.passes].sum(axis=0)
     return run.passes > patience and (
         updates[-patience:].min() > PROGRESS * updates[:-patience].min()

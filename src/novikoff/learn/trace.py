@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from novikoff.engine import jit
-from novikoff.engine.mistakes import NO_RIVAL
 from novikoff.engine.replay import replay
 from novikoff.engine.rows import as_rows
 from novikoff.learn.run import Run
@@ -31,10 +30,11 @@ class Step:
     row: int | None  # from 0
     label: Any
     score: float | None  # w·x + b before; joint rule: the label's score less the rival's
-    w: Array  # after; joint rule: one line per class
+    w: Any  # after; joint rule: one line per class; None with a kernel
     b: Any
     against: Any = None  # one-vs-rest: the class whose hyperplane moved; joint rule: the rival
     note: str | None = None
+    alpha: Array | None = None  # dual form: after; one-vs-rest: for the hyperplane that moved
 
 
 # From positions in the data to the numbers that people know the rows by.
@@ -47,7 +47,7 @@ More: TypeAlias = Callable[[Step], dict[str, Any]]
 class Trace(Sequence[Step]):
     """A sequence of Steps. The arrays hold one value for each real update."""
 
-    vector: ClassVar[str] = "w"  # what the tables call a Step's `w`
+    vector: ClassVar[str] = "w"  # the field of a Step that the run learns
     classes: Array
     joint: bool
     rows: Array
@@ -103,6 +103,11 @@ class Trace(Sequence[Step]):
     def n_updates(self) -> int:
         return len(self.rows)
 
+    @property
+    def step_size(self) -> int:
+        """At most how many numbers a Step holds."""
+        return self.start.size
+
     def end_with(self, weights: Array, note: str) -> None:
         """Mark that the fit returned these weights, not the last ones."""
         w, b = weights[:, :-1], weights[:, -1]
@@ -119,10 +124,7 @@ class Trace(Sequence[Step]):
     def alpha_at(self, count: int, n_rows: int) -> Array:
         """The signed steps that each line has taken on each row in the first `count` updates."""
         tally = np.zeros((len(self.start), n_rows))
-        rows, changes, rivals = self.rows[:count], self.changes[:count], self.rivals[:count]
-        np.add.at(tally, (self.lines[:count], rows), changes)
-        beaten = rivals != NO_RIVAL
-        np.subtract.at(tally, (rivals[beaten], rows[beaten]), changes[beaten])
+        self._add_steps(tally, 0, count)
         return tally * self.unit
 
     def steps(self, updates: Any) -> Iterator[Step]:
@@ -161,7 +163,8 @@ class Trace(Sequence[Step]):
         }  # fmt: skip
         if len(self.start) > 1:
             fields["rival" if self.joint else "class"] = step.against
-        return fields | {"score": step.score, self.vector: step.w, "b": step.b}
+        vectors = {name: getattr(step, name) for name in self._vectors()}
+        return fields | {"score": step.score, **vectors, "b": step.b}
 
     def table(self, row_numbers: RowNumbers | None = None, more: More | None = None) -> list[str]:
         """Like the book's. A long trace shows its two ends, and a wide one its first weights."""
@@ -182,20 +185,25 @@ class Trace(Sequence[Step]):
     ) -> None:
         """Every update in full. Where a step has several hyperplanes, each gets a line."""
         with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
+            writer, vectors = csv.writer(file), self._vectors(row_numbers)
             for place, step in enumerate(self):
                 fields = self.fields(step, row_numbers)
-                w, b = np.atleast_2d(fields.pop(self.vector)), np.atleast_1d(fields.pop("b"))
+                b = np.atleast_1d(fields.pop("b"))
+                parts = [
+                    np.broadcast_to(fields.pop(name), (len(b), len(columns)))
+                    for name, columns in vectors.items()
+                ]
                 extra = more(step) if more else {}
                 if self.joint:
                     fields["class"] = None
                 if place == 0:
-                    names = self.names or range(1, w.shape[1] + 1)
-                    writer.writerow([*fields, *(f"{self.vector}[{n}]" for n in names), "b", *extra])
-                for line in range(len(w)):
-                    if len(w) > 1:
+                    names = [f"{name}[{n}]" for name, columns in vectors.items() for n in columns]
+                    writer.writerow([*fields, *names, "b", *extra])
+                for line in range(len(b)):
+                    if len(b) > 1:
                         fields["class"] = self.classes.item(line)
-                    values = [*w[line].tolist(), b.item(line), *extra.values()]
+                    values = [value for part in parts for value in part[line].tolist()]
+                    values += [b.item(line), *extra.values()]
                     writer.writerow([*map(inert, fields.values()), *values])
 
     def __str__(self) -> str:
@@ -204,6 +212,20 @@ class Trace(Sequence[Step]):
     def __repr__(self) -> str:
         ending = f", then {self.returned.note}" if self.returned else ""
         return f"<Trace of {self.n_updates:,} updates{ending}>"
+
+    def _vectors(self, row_numbers: RowNumbers | None = None) -> dict[str, Any]:
+        """The fields of a Step that the tables show, and the names of their columns."""
+        return {"w": self.names or range(1, self.start.shape[1])}
+
+    def _add_steps(self, tally: Array, first: int, end: int) -> None:
+        rows, changes, rivals = (
+            self.rows[first:end],
+            self.changes[first:end],
+            self.rivals[first:end],
+        )
+        np.add.at(tally, (self.lines[first:end], rows), changes)
+        if self.joint:
+            np.subtract.at(tally, (rivals, rows), changes)
 
     def _replay(self, weights: Array, done: int, stops: Array) -> Array:
         """Move `weights` on from `done` updates to the last of `stops`, copying them at each."""

@@ -91,7 +91,7 @@ class Findings:
     def _trace_json(self) -> list[dict[str, Any]]:
         trace, more = self.fit.trace, self._proof_columns or (lambda step: {})
         assert trace is not None
-        if len(trace) * trace.start.size > MOST_JSON_WEIGHTS:
+        if len(trace) * trace.step_size > MOST_JSON_WEIGHTS:
             raise InputError("This trace is too large for JSON. Write it with --trace-csv FILE.")
         return [trace.fields(step, self.row_numbers) | more(step) for step in trace]
 

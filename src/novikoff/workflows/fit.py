@@ -28,7 +28,7 @@ class Fit:
     alpha: Array | None = None  # dual form: the steps taken on each row
 
     def __post_init__(self) -> None:
-        if self.trace is not None and self.trace.vector == "w":
+        if self.trace is not None:
             self.trace.names = self.problem.preparation.feature_names
 
     @property

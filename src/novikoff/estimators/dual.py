@@ -1,0 +1,114 @@
+"""The dual form, with scikit-learn's interface."""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.estimators.base import Classifier
+from novikoff.model.kernel import KernelModel
+from novikoff.model.linear import LinearModel
+from novikoff.model.source import Array
+from novikoff.workflows.fit import Fit
+from novikoff.workflows.options import Options
+
+
+class KernelClassifier(Classifier):
+    kernel: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+
+class DualPerceptron(KernelClassifier):
+    """The perceptron in its dual form, with any kernel. docs/kernels.md has more.
+
+    By default it ends on a clean pass or, if the updates stall, with the averaged weights. It
+    shares `Perceptron`'s parameters where they apply, and adds these.
+
+    Parameters
+    ----------
+    kernel : "linear", "poly", "rbf", "precomputed" or callable
+        x·z; (gamma x·z + coef0)^degree; exp(-gamma |x - z|^2); X is the Gram matrix; or a function
+        from two matrices of rows to the matrix of their kernel values.
+    degree, coef0 : int, float
+    gamma : "scale", "auto" or float
+        1 / (columns * X.var()), 1 / columns, or the number itself.
+    max_support : int or None
+        A cap on support rows. Updates on further rows are projected onto those.
+    cache_size : float
+        Megabytes for kernel values.
+
+    Attributes
+    ----------
+    alpha_ : the steps taken on each training row
+    support_ : the indices of the rows that the model is made of
+    intercept_ : b, for each hyperplane
+    coef_ : w, with the linear kernel
+    dual_coef_ : each support row's weight in each hyperplane, with any other kernel
+
+    Examples
+    --------
+    >>> model = DualPerceptron(order="cyclic").fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.alpha_, model.intercept_, model.coef_
+    (array([2., 0., 5.]), array([-3.]), array([[1., 1.]]))
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "linear",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 1.0,
+        max_support: int | None = None,
+        cache_size: float = 1024,
+        fit_intercept: bool = True,
+        max_iter: int | None = None,
+        tol: float | str | None = "auto",
+        shuffle: bool = True,
+        verbose: int = 0,
+        eta0: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        class_weight: Any = None,
+        max_updates: int | None = None,
+        order: Any = None,
+        keep: str | None = None,
+        margin: float = 0.0,
+        multi_class: str | None = None,
+        zero_is_negative: bool = False,
+        trace: bool = False,
+        history: bool = False,
+    ) -> None:
+        self._remember(locals())
+
+    @property
+    def coef_(self) -> Array:
+        if not isinstance(self.model_, LinearModel):
+            raise AttributeError("coef_ exists only with the linear kernel: see dual_coef_.")
+        return self.model_.coef
+
+    @property
+    def dual_coef_(self) -> Array:
+        if not isinstance(self.model_, KernelModel):
+            raise AttributeError("With the linear kernel, see alpha_ and coef_.")
+        return self.model_.dual_coef
+
+    def _options(self) -> Options:
+        options = Options(**self.get_params(deep=False), form="dual")
+        if options.keep == "vote":
+            raise InputError("Votes are not one hyperplane: use VotedPerceptron.")
+        return options
+
+    def _keep(self, result: Fit) -> None:
+        model = self.model_ = result.model
+        assert isinstance(model, KernelModel | LinearModel) and result.alpha is not None
+        self.alpha_, self.intercept_ = result.alpha, model.intercept
+        linear = isinstance(model, LinearModel)
+        self.support_ = np.flatnonzero(self.alpha_) if linear else model.support.positions

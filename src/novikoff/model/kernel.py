@@ -1,0 +1,120 @@
+"""The model that sums a kernel over its support rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.base import Model
+from novikoff.model.kernel_function import Kernel, Points, require_finite, strips
+from novikoff.model.linear import line_count
+from novikoff.model.matrix import dense
+from novikoff.model.numbers import matrix_from_json, matrix_to_json, vector_from_json
+from novikoff.model.preparation import Preparation
+from novikoff.model.source import Array, Matrix
+from novikoff.model.text import count
+
+VALUES_AT_ONCE = 1 << 21
+FEWEST_ROWS = 64  # with fewer at a time, BLAS would wait for memory
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The training rows that a model keeps, and the kernel that compares other rows with them."""
+
+    kernel: Kernel
+    positions: Array  # in the training data, from 0
+    rows: Matrix  # over the prepared columns; None for a precomputed kernel
+
+    @classmethod
+    def of(cls, kernel: Kernel, positions: Array, rows: Matrix) -> Self:
+        return cls(kernel, positions, None if kernel.name == "precomputed" else rows)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def values(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
+        """K(x, z) for a few rows x of X at a time, and every support row z."""
+        width = min(max(len(self), X.shape[1]), VALUES_AT_ONCE // FEWEST_ROWS)
+        for part in strips(X.shape[0], width, VALUES_AT_ONCE):
+            require_finite(rows := X[part], part.start)
+            if len(self):
+                points = self.kernel.points(rows, self._basis.centre)
+                yield part, self.kernel.values(points, self._basis)
+            else:
+                yield part, np.zeros((rows.shape[0], 0))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kernel": self.kernel.to_json(),
+            "support": self.positions.tolist(),
+            "support_rows": None if self.rows is None else matrix_to_json(self.rows),
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], n_features: int) -> Self:
+        kernel, size = Kernel.from_json(fields["kernel"]), len(fields["support"])
+        if kernel.name == "precomputed":
+            return cls(kernel, indices_from_json(fields, "support", size, 0, n_features), None)
+        rows = matrix_from_json(fields, "support_rows", size, n_features) if size else None
+        return cls(kernel, indices_from_json(fields, "support", size, 0, 1 << 53), rows)
+
+    @cached_property
+    def _basis(self) -> Points:
+        return self.kernel.basis(self.rows, self.positions)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_basis"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class KernelModel(Model):
+    kind = "kernel"
+    support: Support
+    dual_coef: Array  # alpha y, with a line for each hyperplane and a column for each support row
+    intercept: Array
+
+    @property
+    def description(self) -> str:
+        return (
+            f"score = b + the sum of alpha y K(x, z) over {count(len(self.support), 'support row')}"
+            f" z; K is {self.support.kernel.formula}"
+        )
+
+    @np.errstate(all="ignore")
+    def scores(self, X: Matrix) -> Array:
+        scores = np.empty((X.shape[0], len(self.intercept)))
+        for part, values in self.support.values(X):
+            scores[part] = values @ self.dual_coef.T + self.intercept
+        return finite_scores(scores)
+
+    def to_json(self) -> dict[str, Any]:
+        weights = {"weights": self.dual_coef.tolist(), "bias": self.intercept.tolist()}
+        return self.support.to_json() | weights
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], classes: Array, preparation: Preparation) -> Self:
+        lines, support = line_count(len(classes)), Support.from_json(fields, preparation.n_features)
+        return cls(
+            classes=classes,
+            preparation=preparation,
+            support=support,
+            dual_coef=dense(matrix_from_json(fields, "weights", lines, len(support))),
+            intercept=vector_from_json(fields, "bias", lines),
+        )
+
+
+def finite_scores(scores: Array) -> Array:
+    if not np.isfinite(scores).all():
+        raise InputError("A score overflowed: these values are too large for the model's kernel.")
+    return scores
+
+
+def indices_from_json(fields: dict[str, Any], name: str, length: int, low: int, end: int) -> Array:
+    values = vector_from_json(fields, name, length)
+    if ((values < low) | (values >= end) | (values % 1 != 0)).any():
+        raise ValueError(f'"{name}" should be whole numbers from {low} to {end - 1}')
+    return values.astype(np.int64)

@@ -1,0 +1,161 @@
+"""Kernel values between two sets of rows, through BLAS."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from novikoff.errors import InputError
+from novikoff.model.matrix import check_finite, dense, is_sparse
+from novikoff.model.source import Array, Matrix
+from novikoff.model.text import number
+
+PARAMETERS = {
+    "linear": (),
+    "poly": ("gamma", "coef0", "degree"),
+    "rbf": ("gamma",),
+    "precomputed": (),
+}
+MAX_DEGREE = 1000
+CACHED_VALUES = 1 << 16  # so many stay in the processor's cache from one step to the next
+DENSE_SHARE, DENSE_VALUES = 0.03, 1 << 25  # sparse rows this full and this few go through BLAS
+FAR_OUT = 1e3  # past this gamma |x|^2, expanding |x - z|^2 would lose digits that matter
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows made ready for one kernel."""
+
+    X: Matrix
+    extra: Array  # rbf: gamma |x|^2 of each row; precomputed: its column of the Gram matrix
+    centre: Array | None = None  # what was taken from each row
+
+    def __len__(self) -> int:
+        return len(self.extra)
+
+    def __getitem__(self, rows: Any) -> "Points":
+        return Points(self.X[rows], self.extra[rows], self.centre)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    name: str  # one of PARAMETERS, or "callable"
+    gamma: float = 1.0
+    coef0: float = 0.0
+    degree: int = 1
+    function: Callable[[Matrix, Matrix], Any] | None = None
+
+    @property
+    def formula(self) -> str:
+        gamma, coef0 = number(self.gamma), number(self.coef0)
+        return {
+            "linear": "x.z",
+            "poly": f"({gamma} x.z + {coef0})^{self.degree}",
+            "rbf": f"exp(-{gamma} |x - z|^2)",
+        }.get(self.name, self.name)
+
+    def basis(self, X: Matrix, positions: Array) -> Points:
+        """The training rows X, which are at these positions in the data, for either side."""
+        if self.name == "precomputed":
+            return Points(X, positions)
+        points = self.points(X, None)
+        if points.extra.max(initial=0) > FAR_OUT and not is_sparse(points.X):
+            return self.points(X, points.X.mean(axis=0))
+        return points
+
+    @np.errstate(all="ignore")
+    def points(self, X: Matrix, centre: Array | None) -> Points:
+        """Any rows, for the left side of `values`. `centre` is that of the right side."""
+        if self.name in ("precomputed", "callable"):
+            return Points(X, np.zeros(X.shape[0]))
+        size = math.prod(X.shape)
+        if is_sparse(X) and size <= DENSE_VALUES and DENSE_SHARE * size <= X.nnz:
+            X = X.toarray()
+        X = X.astype(np.float64, copy=False) if centre is None else dense(X) - centre
+        if self.name != "rbf":
+            return Points(X, np.zeros(X.shape[0]))
+        squares = np.asarray(X.multiply(X).sum(axis=1)) if is_sparse(X) else np.vecdot(X, X)
+        return Points(X, self.gamma * squares.ravel(), centre)
+
+    @np.errstate(all="ignore")
+    def values(self, left: Points, right: Points) -> Array:
+        """K(x, z), with a line for each x on the left. Overflow is the caller's to find."""
+        if self.name == "precomputed":
+            return np.asarray(dense(left.X[:, right.extra]), np.float64)
+        if self.function is not None:
+            return self._called(left, right)
+        values = np.asarray(dense(left.X @ right.X.T))
+        for part in strips(len(left), len(right), CACHED_VALUES):
+            if self.name == "poly":
+                self._raise(values[part])
+            elif self.name == "rbf":
+                self._decay(values[part], left.extra[part], right.extra)
+        return values
+
+    def to_json(self) -> dict[str, Any]:
+        if self.function is not None:
+            raise InputError(
+                "A model with a callable kernel cannot be saved, since a model file holds no code. "
+                'Pickle it, or train on the Gram matrix with kernel="precomputed".'
+            )
+        return {"name": self.name} | {name: getattr(self, name) for name in PARAMETERS[self.name]}
+
+    @classmethod
+    def from_json(cls, stored: Any) -> Self:
+        if (name := stored["name"]) not in PARAMETERS:
+            raise ValueError(f"there is no kernel called {name!r}")
+        kernel = cls(name, **{field: stored[field] for field in PARAMETERS[name]})
+        if not (
+            0 < kernel.gamma < math.inf
+            and math.isfinite(kernel.coef0)
+            and type(kernel.degree) is int
+            and 1 <= kernel.degree <= MAX_DEGREE
+        ):
+            raise ValueError("the kernel's gamma, coef0 or degree is out of range")
+        return kernel
+
+    def _raise(self, products: Array) -> None:
+        """By squaring, which is many times faster than np.power."""
+        products *= self.gamma
+        products += self.coef0
+        bits = f"{self.degree:b}"[1:]
+        base = products.copy() if "1" in bits else products
+        for bit in bits:
+            products *= products
+            if bit == "1":
+                products *= base
+
+    def _decay(self, products: Array, left_squares: Array, right_squares: Array) -> None:
+        products *= 2 * self.gamma
+        products -= left_squares[:, None]
+        products -= right_squares
+        if left_squares.max() > FAR_OUT:  # rounding may have made a squared distance negative
+            np.minimum(products, 0.0, out=products)
+        np.exp(products, out=products)
+
+    def _called(self, left: Points, right: Points) -> Array:
+        assert self.function is not None
+        values = np.asarray(dense(self.function(left.X, right.X)), np.float64)
+        if values.shape != (len(left), len(right)):
+            raise InputError(
+                f"Given {len(left)} and {len(right)} rows, the kernel returned the shape "
+                f"{values.shape}. It must return a value for each pair: {len(left), len(right)}."
+            )
+        if not np.isfinite(values).all():
+            raise InputError("The kernel returned NaN or infinity.")
+        return values
+
+
+def strips(lines: int, width: int, most_values: int) -> Iterator[slice]:
+    """0..lines in parts of about `most_values` values."""
+    size = max(1, most_values // max(width, 1))
+    return (slice(start, min(start + size, lines)) for start in range(0, lines, size))
+
+
+@np.errstate(all="ignore")
+def require_finite(X: Matrix, start: int = 0) -> None:
+    """A kernel can hide an infinity, as exp(-inf) does, so the rows themselves are looked at."""
+    if not math.isfinite((X.data[: X.nnz] if is_sparse(X) else X).sum()):
+        check_finite(X, start)
