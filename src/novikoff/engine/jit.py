@@ -23,7 +23,7 @@ OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapp
 
 # What Numba has yet to be told: a function, what to compile for given argument types, and how.
 _unregistered: list[tuple[Function, Function, dict[str, Any]]] = []
-_registering = threading.Lock()
+_compiling = threading.Lock()
 _uncompiled = ContextVar("uncompiled", default=False)
 _seconds_to_spare = 0.15  # a third of what loading Numba takes
 
@@ -102,20 +102,29 @@ def _compiled(function: Function) -> Function:
     import numba
     from numba.extending import overload
 
-    with _registering:
+    with _compiling:
         while _unregistered:
             name, choose, options = _unregistered.pop()
             overload(name, jit_options=OPTIONS | options, strict=False)(choose)
-        # Numba watches only a kernel's own file, but it names the cache after the function.
+    compiled = numba.njit(**OPTIONS)(function)
+    compile_for = compiled.compile
+
+    def compile_and_cache(types: Any) -> Any:
+        # Numba names a cache after the function, so the name is made to cover two gaps. Numba
+        # watches only the kernel's own file; and two processes that add different types to one
+        # cache at once can leave it giving the code of one to the other, which crashes.
         folder = Path(function.__code__.co_filename).parent
-        function.__qualname__ = f"{function.__name__}_{_digest(folder)}"
-        compiled = numba.njit(**OPTIONS)(function)
-        with suppress(RuntimeError):  # no folder can be written to: compile in each process
-            compiled.enable_caching()
+        version = hashlib.sha256(_sources(folder) + str(types).encode()).hexdigest()[:16]
+        with _compiling:
+            function.__qualname__ = f"{function.__name__}_{version}"
+            with suppress(RuntimeError):  # no folder can be written to: compile in each process
+                compiled.enable_caching()
+            return compile_for(types)
+
+    compiled.compile = compile_and_cache
     return compiled
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()[:10]
+def _sources(folder: Path) -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
