@@ -41,7 +41,7 @@ class ArrayReader(Reader):
         return row_spans(self.n_rows, self.row_bytes, n_bytes)
 
     def table(self, span: Span) -> Table:
-        part, rows = self.load()[span.start : span.stop], np.arange(span.start, span.stop) + 1
+        part, rows = self.load()[span.start : span.stop], span.rows()
         label = None if self.label is None else self.label.take(slice(span.start, span.stop))
         if part.dtype.kind in "fiub":
             dtype = np.float32 if part.dtype == np.float32 else np.float64
@@ -68,7 +68,7 @@ class SparseReader(Reader):
         X = self.X[span.start : span.stop]
         # Numbered from 1, as in a libsvm file.
         cells = csr_array((X.data, X.indices + 1, X.indptr), shape=(X.shape[0], X.shape[1] + 1))
-        return Table(cells, np.arange(span.start, span.stop) + 1)
+        return Table(cells, span.rows())
 
 
 class PandasReader(Reader):
@@ -91,7 +91,7 @@ class PandasReader(Reader):
                 codes, cells = series.factorize()  # -1, for a missing cell, finds the None
                 found = [*cells.tolist(), None]
                 columns.append(Column.of_codes(codes, found, self.decimal, at in self.verbatim))
-        return Table.of_columns(columns, np.arange(span.start, span.stop) + 1)
+        return Table.of_columns(columns, span.rows())
 
 
 def _column(values: Array) -> Column:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 Value: TypeAlias = float | bool | str
@@ -24,6 +25,7 @@ def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
 TO_PLAIN = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
+PLAIN = re.compile(r"-?[0-9]+(\.[0-9]*)?")
 ACCOUNTING_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 QUANTITY = re.compile(r"[$€£¥]\s?[+-]?\d[\d.,]*|[+-]?[$€£¥]?\d[\d., ]*(?:[%$€£¥°]|[^\W\d]).{0,5}")
 
@@ -42,7 +44,7 @@ def key(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
         text = text.replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().replace("\0", "").split())
 
 
 def as_number(folded: str, decimal: str) -> float | None:
@@ -60,7 +62,9 @@ def parse(cell: Any, decimal: str | None = "point") -> Value | None:
         return cell
     if isinstance(cell, int | float):
         return float(cell) if cell == cell else None
-    folded = key(text := str(cell))
+    if PLAIN.fullmatch(text := str(cell)) and (decimal != "comma" or "." not in text):
+        return float(text)
+    folded = key(text)
     if folded in MISSING:
         return None
     if folded in TRUTHS:
@@ -69,6 +73,7 @@ def parse(cell: Any, decimal: str | None = "point") -> Value | None:
     return text.strip() if number is None else number
 
 
+@lru_cache(4096, typed=True)
 def is_number(cell: Any) -> bool:
     """Whether the cell is a number with either decimal mark."""
     return any(isinstance(parse(cell, mark), float | bool) for mark in NUMBER)
@@ -82,6 +87,8 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The mark that most numbers can only be read with; None if, like 1,234, none of them tells."""
     votes = dict.fromkeys(NUMBER, 0)
     for cell in cells:
+        if max(votes.values()) > 20:
+            break
         if isinstance(cell, str) and ("," in cell or "." in cell):
             fitting = [mark for mark in NUMBER if as_number(key(cell), mark) is not None]
             if len(fitting) == 1:

@@ -49,12 +49,13 @@ class DelimitedReader(Reader):
 
     def table(self, span: Span) -> Table:
         data = self.file.read(span.start, span.stop)
-        if self.regular and (table := self._regular(data, span.first_row)) is not None:
+        if self.regular and (table := self._regular(data, span)) is not None:
             return table
         text = decoded(self.file, data, span.first_row)
-        return self.layout.table(self.rows(text, span.first_row), self.verbatim)
+        final = span.stop == self.n_bytes
+        return self.layout.table(self.rows(text, span.first_row), self.verbatim, final)
 
-    def _regular(self, data: bytes, first: int) -> Table | None:
+    def _regular(self, data: bytes, span: Span) -> Table | None:
         """The rows as Polars reads them, unless any needs the care that `Layout` gives."""
         from novikoff.tables import frames
 
@@ -66,18 +67,19 @@ class DelimitedReader(Reader):
         numeric = set(layout.numeric) - set(self.verbatim)
         comma = layout.decimal == "comma"
         frame = frames.read_csv(data, self.separator, self.quote, layout.width, numeric, comma)
-        n_lines = occurrences(data, b"\n") + (not data.endswith(b"\n"))
-        if frame is None or len(frame) != n_lines:
+        if frame is None or len(frame) != span.n_rows:
             return None
-        if frame.to_series(0).has_nulls() or frame.to_series(layout.least - 1).has_nulls():
-            # Polars pads short rows, and keeps blank ones.
-            filled = sum(series.is_not_null().to_numpy() for series in frame)
-            separators = _unquoted(data, separator, quote) / n_lines
-            if np.min(filled) < 2 or separators not in range(layout.least - 1, layout.width):
+        # Polars pads short rows, and keeps blank ones.
+        nulls = frame.null_count().row(0)
+        if nulls[layout.least - 1]:
+            separators = _unquoted(data, separator, quote) / len(frame)
+            if separators not in range(layout.least - 1, layout.width):
                 return None
+        if nulls.count(0) < 2 and frames.least_filled(frame) < 2:
+            return None
         if frames.first_cell_matches(frame, layout.aside_pattern()):
             return None
-        return frames.as_table(frame, np.arange(first, first + n_lines), self, layout.decimal)
+        return frames.as_table(frame, span.rows(), self, layout.decimal)
 
 
 def head_of(file: PlainFile) -> str:
@@ -130,9 +132,9 @@ def _vote(head: str) -> str:
         even = [row for row in rows if len(row) == width]
         if width < 2 or 3 * len(even) < len(rows):
             return False, 0, 0
-        last = even[-3:]
+        last = even[-5:]
         # Several numbers in one cell show that spaces part the columns too.
-        glued = all(any(map(_is_several_numbers, row)) for row in last)
+        glued = 2 * sum(any(map(_is_several_numbers, row[:50])) for row in last) > len(last)
         numbers = sum(is_number(cell) for row in last for cell in row[:50])
         return not glued, numbers, len(even)
 
@@ -148,9 +150,7 @@ def _is_several_numbers(cell: str) -> bool:
 
 def _unquoted(data: bytes, separator: bytes, quote: bytes) -> int:
     """How many separators stand outside quotes."""
-    codes = np.frombuffer(data, np.uint8)
-    inside = np.logical_xor.accumulate(codes == ord(quote))
-    return int(np.count_nonzero((codes == ord(separator)) & ~inside))
+    return occurrences(b"".join(data.split(quote)[::2]), separator)
 
 
 def _single_spaced(data: bytes) -> bytes:

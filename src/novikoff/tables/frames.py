@@ -1,5 +1,6 @@
 """Whatever Polars reads: large CSV, Parquet, Arrow, JSON Lines, and its own data frames."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
@@ -42,22 +43,23 @@ def first_cell_matches(frame: pl.DataFrame, pattern: str) -> bool:
     return first.dtype == pl.String and first.str.contains(pattern).any()
 
 
+def least_filled(frame: pl.DataFrame) -> int:
+    """The fewest cells that any row has filled."""
+    return frame.select(pl.sum_horizontal(pl.all().is_not_null()).min()).item()
+
+
 def as_table(frame: pl.DataFrame, rows: Array, reader: Reader, decimal: str | None) -> Table:
-    cells, words = np.empty((frame.width, frame.height)), {}
-    unwanted = set(reader.unwanted)
+    columns, unwanted = [], set(reader.unwanted)
     for at, series in enumerate(frame):
         if at in unwanted:
-            cells[at] = np.nan
-        elif at not in reader.verbatim and series.dtype.is_numeric():
-            cells[at] = (
-                series.cast(pl.Float64) if series.dtype.is_decimal() else series
-            ).to_numpy()
+            columns.append(Column(np.broadcast_to(np.nan, len(rows))))
+        elif series.dtype.is_decimal():
+            columns.append(Column(series.cast(pl.String).cast(pl.Float64).to_numpy()))
+        elif series.dtype.is_numeric() and at not in reader.verbatim:
+            columns.append(Column(series.to_numpy()))
         else:
-            column = _text_column(series, decimal, at in reader.verbatim)
-            cells[at] = column.values
-            if column.words is not None:
-                words[at] = column.words
-    return Table(cells.T, rows, words)
+            columns.append(_text_column(series, decimal, at in reader.verbatim))
+    return Table.of_columns(columns, rows)
 
 
 def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Column:
@@ -86,7 +88,7 @@ def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Colu
 
 def _coded(text: pl.Series, decimal: str | None, verbatim: bool) -> Column:
     distinct = text.unique()
-    codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
     return Column.of_codes(codes, distinct.to_list(), decimal, verbatim)
 
 
@@ -105,7 +107,9 @@ class FrameReader(Reader):
             head = load().head(100).collect()
             self.n_rows = load().select(pl.len()).collect().item()
             self.lengths = {
-                series.name: series.list.len().max() for series in head if series.dtype == pl.List
+                series.name: len(max(series.drop_nulls(), key=len, default="1"))
+                for series in head
+                if series.dtype == pl.List
             }
             head = self._flat(head)
         if not head.width:
@@ -119,13 +123,13 @@ class FrameReader(Reader):
     def _flat(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Lists and records within a row, spread over columns."""
         for name, dtype in frame.schema.items():
-            if name in self.lengths:
-                frame = frame.cast({name: pl.Array(dtype.inner, self.lengths[name])})  # type: ignore
-            if isinstance(array := frame.schema[name], pl.Array):
-                fields = [str(at + 1) for at in range(array.size)]
-                frame = frame.with_columns(frame[name].arr.to_struct(fields))
-            if frame.schema[name] == pl.Struct:
-                frame = frame.unnest(name, separator=".")
+            if dtype.is_nested():
+                column = frame[name]
+                if isinstance(dtype, pl.List):
+                    column = column.list.to_array(self.lengths[name])
+                if isinstance(column.dtype, pl.Array):
+                    column = column.arr.to_struct([str(at + 1) for at in range(column.dtype.size)])
+                frame = frame.with_columns(column).unnest(name, separator=".")
         return frame
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
@@ -151,6 +155,8 @@ def scan_arrow(file: PlainFile) -> pl.LazyFrame:
 def json_reader(file: PlainFile, decimal: str | None) -> FrameReader:
     """One object to a line, or one array of objects."""
     data = file.read(0, file.size).removeprefix(b"\xef\xbb\xbf")
+    if b"NaN" in data:  # Python writes it, though JSON has no such number
+        data = re.sub(rb'(?<=[^\\]":) ?NaN(?=\s*[,}])', b"null", data)
     if data.lstrip().startswith(b"["):
         with _reading(file.name):
             return FrameReader(
@@ -159,7 +165,7 @@ def json_reader(file: PlainFile, decimal: str | None) -> FrameReader:
     lines = {
         number: line
         for number, line in enumerate(data.split(b"\n"), 1)
-        if line.strip() and not line.lstrip().startswith((b"#", b"//"))
+        if line.strip() and not line.lstrip().startswith((b"#", b"//", b"```"))
     }
     try:
         frame = pl.read_ndjson(b"\n".join(lines.values()), infer_schema_length=None)
@@ -175,7 +181,7 @@ def _json_fault(name: str, lines: dict[int, bytes]) -> str | None:
     import json
 
     def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not JSON; write null")
+        raise ValueError(f"{constant} is not a JSON number")
 
     for number, line in lines.items():
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -38,18 +38,20 @@ class Layout:
     numeric: list[int]  # the columns that began with numbers
     decimal: str | None
     titles: list[int]
+    totals: Collection[str] = ()  # the words for a total that are not also values in the data
 
     def describe(self, reader: Reader) -> None:
         reader.name_columns(self.header, self.width)
         if self.titles:
             reader.notes = [*reader.notes, f"Passed over {rows_named(self.titles)} above the data."]
 
-    def table(self, rows: Iterable[Row], verbatim: Sequence[int] = ()) -> Table:
+    def table(self, rows: Iterable[Row], verbatim: Sequence[int], final: bool) -> Table:
+        """The data among the rows. If they are the `final` ones, they may end in totals."""
         kept, numbers, passed_over = [], [], []
         width, probe = self.width, self.numeric[0] if self.numeric else 0
         for number, row in rows:
             # Most rows are plainly data, and are not looked at further.
-            if len(row) != width or "" in (row[0], row[-1]) or not _starts_as_number(row[probe]):
+            if len(row) != width or "" in (row[0], row[-1]) or _may_be_word(row[0], row[probe]):
                 if all(map(is_blank, row)):
                     continue
                 if self._is_aside(row):
@@ -58,17 +60,25 @@ class Layout:
                 row = self._fitted(number, row)
             kept.append(row)
             numbers.append(number)
+        while final and kept and self._is_total(kept[-1][0]):
+            kept.pop()
+            passed_over.append(numbers.pop())
         columns = [
             Column.of_cells(column, self.decimal, at in verbatim)
             for at, column in enumerate(zip(*kept, strict=True) if kept else [()] * width)
         ]
-        return Table.of_columns(columns, np.array(numbers, np.int64), passed_over=passed_over)
+        return Table.of_columns(
+            columns, np.array(numbers, np.int64), passed_over=sorted(passed_over)
+        )
 
     def aside_pattern(self) -> str:
         """Matches the first cell of any whole row that `table` might pass over."""
-        words = [*TOTALS, *filter(None, (self.header or ())[:1])]
+        words = [*self.totals, *filter(None, (self.header or ())[:1])]
         whole = "|".join(re.sub(r"[^\w ]", ".", word) for word in words)
         return rf"(?i)^\s*({'|'.join(COMMENTS)}|({whole})[:\s]*$)"
+
+    def _is_total(self, cell: Any) -> bool:
+        return key(str(cell)).rstrip(":") in self.totals
 
     def _is_aside(self, row: Sequence[Any]) -> bool:
         """Whether the row is a comment, a note, a total or the header again."""
@@ -81,8 +91,8 @@ class Layout:
             return misplaced or _count_words(row, self.numeric) > 0
         if len(filled) == 1 and self.least > 1:
             return misplaced or self.least > 2
-        if key(first).rstrip(":") in TOTALS:
-            return misplaced or len(filled) < self.least
+        if self._is_total(first):
+            return misplaced
         return [str(cell).strip() for cell in row] == self.header
 
     def _fitted(self, number: int, row: Sequence[Any]) -> Sequence[Any]:
@@ -141,6 +151,7 @@ def find_layout(
         or cells.decimal_mark(row[at] for row in data for at in numeric if at < len(row))
         or mark,
         titles=[number for number, row in titles if not _is_comment(row)],
+        totals=TOTALS - {key(str(row[0])) for row in data[: len(data) - 2] if 0 not in numeric},
     )
 
 
@@ -170,8 +181,11 @@ def _is_comment(row: Sequence[Any]) -> bool:
     return isinstance(row[0], str) and row[0].lstrip().startswith(COMMENTS) and _is_word(row[0])
 
 
-def _starts_as_number(cell: Any) -> bool:
-    return not isinstance(cell, str) or cell[:2].lstrip("+-")[:1].isdigit()
+def _may_be_word(first: Any, probe: Any) -> bool:
+    """Whether a row's first number is not plainly one, or it begins like a comment."""
+    return isinstance(probe, str) and (
+        not probe[:2].lstrip("+-")[:1].isdigit() or str(first).startswith(COMMENTS)
+    )
 
 
 def _mostly_numbers(column: Sequence[Any]) -> bool:

@@ -15,7 +15,7 @@ from novikoff.tables.cells import spelling, value_key
 from novikoff.tables.intake import OTHER_CLASS, Intake
 from novikoff.tables.matching import first_index
 from novikoff.tables.preparing import Preparer
-from novikoff.tables.roles import AN_ID, ROW_NUMBERS, Roles
+from novikoff.tables.roles import AN_ID, NUMBERED_DATES, ROW_NUMBERS, Roles
 from novikoff.tables.survey import SparseSurvey, Survey
 from novikoff.tables.table import Column, Table
 from novikoff.tables.wording import listed, quoted, rows_named
@@ -143,7 +143,8 @@ def concluded(
     else:
         notes += _novelty_notes(survey, roles, preparation, classes, first)
     account["notes"] = list(dict.fromkeys(notes))
-    preparer = Preparer(preparation, roles, first)
+    mixed = {at for at in roles.features if at in survey.tallies or survey.n_missing(at)}
+    preparer = Preparer(preparation, roles, mixed, first)
     return Learnt(roles, preparation, preparer, classes, account)
 
 
@@ -156,7 +157,11 @@ def _left_out_notes(intake: Intake, roles: Roles) -> Iterator[str]:
         if not expected and not (unnamed and why == "empty"):
             reasons.setdefault(why, []).append(f"column {at + 1}" if unnamed else name)
     for why, names in reasons.items():
-        advice = "; name it in --features to keep it" if why in (ROW_NUMBERS, AN_ID) else ""
+        advice = (
+            "; name it in --features to keep it"
+            if why in (ROW_NUMBERS, AN_ID, NUMBERED_DATES)
+            else ""
+        )
         yield f"Left out {listed(names)} ({why}{advice})."
     for why, total in intake.rows_left_out.items():
         first = intake.first_left_out[why]

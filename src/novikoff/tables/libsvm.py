@@ -18,6 +18,7 @@ from novikoff.tables.wording import quoted
 BOM = b"\xef\xbb\xbf"
 # Python reads this much in the time it takes to import Numba, or to load the compiled parser.
 SMALL_FILE, TINY_FILE = 1_500_000, 100_000
+PAIR = re.compile(r"(qid|-?\d+):[^\s:,;]*")
 LOADING = threading.Lock()
 FAULTS = {
     parser.BAD_LABEL: "is not a label. libsvm labels are single numbers",
@@ -29,9 +30,9 @@ FAULTS = {
 
 
 def is_libsvm(head: str) -> bool:
-    lines = [line.partition("#")[0].split()[:50] for line in head.split("\n")[:200]]
+    lines = [line.partition("#")[0].split(maxsplit=10)[:10] for line in head.split("\n", 200)[:200]]
     words = [word for line in lines for word in line[1:] or line[:1] * (":" in "".join(line))]
-    pairs = sum(re.fullmatch(r"(qid|-?\d+):[^\s:,;]*", word) is not None for word in words)
+    pairs = sum(PAIR.fullmatch(word) is not None for word in words)
     # A column of times, such as 10:30, is no more than one word in a line.
     return pairs > 0.8 * len(words)
 

@@ -24,6 +24,7 @@ SURE_IDS = {
 # These may also be measurements, so their values decide.
 LIKELY_IDS = {"index", "idx", "no", "nr", "num", "number", "row", "#", "sn", "s/n", "serialno"}
 ID_AFFIX = re.compile(r"(?i:.+[\s_.-]id|id[\s_.-].+)|.*[a-z](Id|ID)|.+(编号|序号)")
+DATE_NAME = re.compile(r"(?i:(.*[\s_.-])?(date|datetime|timestamp))|.*[a-z]Date|.*日期")
 FEATURE = re.compile(r"(?i)(x|y|z|f|feature)_?\d*")
 
 

@@ -92,7 +92,7 @@ def _text_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Rea
 
 
 def _text_format(head: str) -> str:
-    if re.match(r'(\s|(#|//).*\n)*+(\[\s*)?\{\s*"', head):
+    if re.search(r'(?m)^[ \t]*(\[\s*)?\{\s*"[^"]*"\s*:', head[:4096]):
         return "json"
     return "arff" if is_arff(head) else "libsvm" if is_libsvm(head) else "text"
 

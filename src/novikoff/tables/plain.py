@@ -37,13 +37,25 @@ class PlainFile:
         """Runs of whole lines from `start`, which is on `line`. None ends inside quotes."""
         with open(self.path, "rb") as file:
             file.seek(start)
-            while data := file.read(n_bytes):
-                rest = file.readline()
-                if quote and (quote in data or quote in rest):
-                    rest += _to_closing_quote(file, quote, occurrences(data + rest, quote))
-                yield Span(start, start + len(data) + len(rest), line, len(data) + len(rest))
-                start += len(data) + len(rest)
-                line += occurrences(data, b"\n") + rest.count(b"\n")
+            while start < self.size:
+                n_lines = quotes = 0
+                for chunk in _through_line(file, start + n_bytes):
+                    n_lines += occurrences(chunk, b"\n")
+                    quotes += occurrences(chunk, quote) if quote and quote in chunk else 0
+                n_lines += _to_closing_quote(file, quote, quotes).count(b"\n")
+                stop = file.tell()
+                if stop == start:
+                    raise InputError(f"{self.name} changed while it was being read.")
+                n_lines += stop == self.size and self.read(stop - 1, stop) != b"\n"
+                yield Span(start, stop, line, n_lines, stop - start)
+                start, line = stop, line + n_lines
+
+
+def _through_line(file: IO[bytes], stop: int) -> Iterator[bytes]:
+    """The bytes up to `stop`, in chunks that fit the processor's cache, and to the line's end."""
+    while chunk := file.read(min(CHUNK // 4, stop - file.tell())):
+        yield chunk
+    yield file.readline()
 
 
 def occurrences(data: bytes, character: bytes) -> int:

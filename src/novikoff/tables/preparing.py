@@ -1,6 +1,6 @@
 """A table's cells as the matrix that a model is given."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,44 +40,55 @@ def missing_cells(table: Table, roles: Roles) -> Array:
 
 
 class Preparer:
-    """Applies a preparation to tables whose columns have the given roles."""
+    """Applies a preparation to tables whose columns have the given roles.
 
-    def __init__(self, preparation: Preparation, roles: Roles, first_index: int = 1) -> None:
+    Only the columns in `mixed` have gaps or words. The rest are copied, neighbours at one stroke.
+    """
+
+    def __init__(
+        self, preparation: Preparation, roles: Roles, mixed: Collection[int], first_index: int
+    ) -> None:
         self.n_features, self.first_index = preparation.n_features, first_index
         self.centres = None if preparation.centres is None else np.array(preparation.centres)
         self.scales = None if preparation.scales is None else np.array(preparation.scales)
-        inputs = inputs_of(preparation) if roles.features else []
-        starts = np.cumsum([0, *(len(column.categories or "1") for column in inputs)])
-        placed = list(zip(roles.features, inputs, starts.tolist(), strict=False))
-        self.categorical = [found for found in placed if found[1].categories is not None]
-        numeric = [found for found in placed if found[1].categories is None]
-        self.columns = [at for at, _, _ in numeric]
-        self.places = [start for _, _, start in numeric] if self.categorical else slice(None)
-        self.fills = np.array([column.fill for _, column, _ in numeric], np.float64)
+        self.runs: list[list[int]] = []  # first column in the table, first in X, and how many
+        self.singles: list[tuple[int, int, Input]] = []
+        start = 0
+        for at, column in zip(
+            roles.features, inputs_of(preparation) if roles.features else (), strict=True
+        ):
+            if column.categories is not None or at in mixed:
+                self.singles.append((at, start, column))
+            elif (
+                self.runs and (run := self.runs[-1])[0] + run[2] == at and run[1] + run[2] == start
+            ):
+                run[2] += 1
+            else:
+                self.runs.append([at, start, 1])
+            start += 1 if column.categories is None else len(column.categories)
 
     def dtype(self, table: Table) -> Any:
         return table.cells.dtype if self.scales is None else np.float64
 
-    def __call__(self, file: str, table: Table, out: Array | None = None) -> Matrix:
-        if not isinstance(table.cells, np.ndarray):
-            return self._sparse(table.cells)
-        X = np.empty((len(table), self.n_features), self.dtype(table)) if out is None else out
-        values = as_numbers(table, self.columns)
-        if len(values) and np.isnan(values.min(initial=0)):
-            values = np.where(np.isnan(values), self.fills, values)
-            for row, place in np.argwhere(np.isnan(values))[:1]:
+    def __call__(self, file: str, table: Table, X: Array) -> None:
+        """Fill in X, which starts as zeros."""
+        for at, start, width in self.runs:
+            X[:, start : start + width] = table.cells[:, at : at + width]
+        for at, start, column in self.singles:
+            if column.categories is not None:
+                found = category_codes(table.column(at), column)
+                rows = np.flatnonzero(found >= 0)
+                X[rows, start + found[rows]] = 1
+                continue
+            values = as_numbers(table, [at])[:, 0]
+            missing = np.isnan(values)
+            if column.fill is None and missing.any():
                 raise InputError(
-                    f"{file}, row {table.rows[row]}, column {self.columns[place] + 1} is missing, "
+                    f"{file}, row {table.rows[missing.argmax()]}: {column.name} is missing, "
                     "and the model has no value to fill it with. Mend the cell."
                 )
-        if self.categorical:
-            X.fill(0)
-        X[:, self.places] = values
-        for at, column, start in self.categorical:
-            found = category_codes(table.column(at), column)
-            rows = np.flatnonzero(found >= 0)
-            X[rows, start + found[rows]] = 1
-        return self._scaled(X)
+            X[:, start] = np.where(missing, column.fill or 0, values)
+        self._scaled(X)
 
     def _scaled(self, X: Array) -> Array:
         if self.centres is not None:
@@ -86,7 +97,7 @@ class Preparer:
             X /= self.scales
         return X
 
-    def _sparse(self, X: Matrix) -> Matrix:
+    def sparse(self, X: Matrix) -> Matrix:
         from scipy.sparse import csr_array
 
         first, stop = self.first_index, self.first_index + self.n_features

@@ -103,12 +103,13 @@ def as_dataset(intake: Intake, learnt: Learnt, tables: Tables, keep: bool = True
 def as_matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
     prepare, width = learnt.preparer, learnt.preparation.n_features
     if intake.first.sparse:
-        return stacked(list(in_order_on_threads(lambda named: prepare(*named), tables)))
+        cells = (table.cells for _, table in tables)
+        return stacked(list(in_order_on_threads(prepare.sparse, cells)))
     dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
     advice = "Use --stream, or --drop the columns that have many categories."
     n_rows = sum(len(table) for _, table in tables)
     check_memory(intake.name, n_rows * width * dtype.itemsize, advice)
-    X = np.empty((n_rows, width), dtype)
+    X = np.zeros((n_rows, width), dtype)
     shares = np.split(X, np.cumsum([len(table) for _, table in tables[:-1]], dtype=int))
     jobs = [(*named, share) for named, share in zip(tables, shares, strict=True)]
     for _ in in_order_on_threads(lambda job: prepare(*job), jobs):

@@ -8,12 +8,13 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.source import Array
 from novikoff.tables.labels import Tally, choose_target
-from novikoff.tables.names import FEATURE, LIKELY_IDS, names_an_id
+from novikoff.tables.names import DATE_NAME, FEATURE, LIKELY_IDS, names_an_id
 from novikoff.tables.options import Options, name_key, pick, pick_all
 from novikoff.tables.table import Reader, Table
 
 LEAST_NUMBERED_ROWS = 10
-ROW_NUMBERS, AN_ID = "row numbers", "an id"
+ROW_NUMBERS, AN_ID, NUMBERED_DATES = "row numbers", "an id", "dates as numbers"
+SERIAL_DATES = 20_000  # a spreadsheet's day in 1954; 20240131 and Unix times are larger still
 
 
 @dataclass
@@ -89,6 +90,8 @@ def _ids(reader: Reader, head: Table, columns: Sequence[int]) -> dict[int, str]:
             or ((name_key(name) in LIKELY_IDS or (blank and at == 0)) and is_distinct(head, at))
         ):
             found[at] = AN_ID
+        elif reader.named and DATE_NAME.fullmatch(name) and head.cells[:, at].min() > SERIAL_DATES:
+            found[at] = NUMBERED_DATES
     return found
 
 
@@ -110,7 +113,7 @@ def is_distinct(head: Table, at: int) -> bool:
 def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:
     """Whether a column that is left out can name the rows in predictions."""
     if at in ids or at not in roles.left_out:
-        return at in roles.left_out
+        return at in roles.left_out and ids[at] != NUMBERED_DATES
     return at == 0 and len(Tally().add(head.column(at))) > 0.9 * len(head)
 
 

@@ -38,11 +38,11 @@ class SheetReader(Reader):
         self.layout.describe(self)
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
-        yield Span(0, len(self.rows), 1, self.n_bytes)
+        yield Span(0, len(self.rows), 1, len(self.rows), self.n_bytes)
 
     def table(self, span: Span) -> Table:
         rows = (row for row in self.rows if row[0] >= self.layout.start)
-        return self.layout.table(rows, self.verbatim)
+        return self.layout.table(rows, self.verbatim, final=True)
 
 
 def check_extent(name: str, archive: ZipFile) -> None:

@@ -48,18 +48,24 @@ class Survey:
     def _add_features(self, file: str, table: Table) -> None:
         for at in self.places.keys() & {*table.words, *self.roles.categorical}:
             self._add_words(file, table, at)
-        values = as_numbers(table, self.roles.features)
+        features = self.roles.features
+        totals = np.zeros(table.cells.shape[1])
+        totals[features] = self.sums
+        sums = _running(totals, table.cells)[features]
         self.n_numbers += len(table)
-        sums = _running(self.sums, values)
-        if not np.isfinite(sums).all():
+        # Only the columns with words or gaps need a closer look.
+        odd = np.flatnonzero(~np.isfinite(sums) | np.isin(features, list(table.words)))
+        if len(odd):
+            values = as_numbers(table, [features[place] for place in odd])
             for row, place in np.argwhere(np.isinf(values))[:1]:
-                where = self._cell(file, table, row, self.roles.features[place])
+                where = self._cell(file, table, row, features[odd[place]])
                 raise InputError(f"{where} is infinite. Mend it, or empty it to have it filled.")
             missing = np.isnan(values)
-            self.n_numbers -= missing.sum(axis=0)
-            sums = _running(self.sums, np.where(missing, 0, values))
+            self.n_numbers[odd] -= np.count_nonzero(missing, axis=0)
+            sums[odd] = _running(self.sums[odd], np.where(missing, 0, values))
         self.sums = sums
         if self.spread:
+            values = as_numbers(table, features).astype(np.float64, copy=False)
             firsts = values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])]
             self.origins = np.where(np.isnan(self.origins), firsts, self.origins)
             with np.errstate(over="ignore"):
@@ -226,7 +232,10 @@ def _deviations(spreads: Array, n_rows: int) -> Array:
 
 def _running(totals: Array, values: Array) -> Array:
     """The totals with each row added in turn. NumPy keeps that order across C-ordered rows."""
-    rows = np.zeros((len(values) + 1, max(2, len(totals))))
-    rows[0, : len(totals)], rows[1:, : len(totals)] = totals, values
+    rows = np.require(values, np.float64, "CW")
+    first = rows[0].copy()
     with np.errstate(over="ignore", invalid="ignore"):
-        return rows.sum(axis=0)[: len(totals)]
+        rows[0] += totals
+        totals = rows.sum(axis=0) if len(totals) > 1 else rows.cumsum()[-1:].copy()
+    rows[0] = first
+    return totals

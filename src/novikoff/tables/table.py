@@ -88,7 +88,7 @@ class Table:
 
     @classmethod
     def of_columns(cls, columns: Sequence[Column], rows: Array, **more: Any) -> Table:
-        cells = np.array([column.values for column in columns]).reshape(len(columns), len(rows)).T
+        cells = np.array([column.values for column in columns], np.float64).T.copy()
         words = {at: column.words for at, column in enumerate(columns) if column.words is not None}
         return cls(cells, rows, words, **more)
 
@@ -159,7 +159,11 @@ class Span(NamedTuple):
     start: int
     stop: int
     first_row: int
+    n_rows: int  # of a text file, its lines
     n_bytes: int
+
+    def rows(self) -> Array:
+        return np.arange(self.first_row, self.first_row + self.n_rows)
 
 
 class Reader(ABC):
@@ -206,4 +210,4 @@ def row_spans(n_rows: int, row_bytes: float, n_bytes: int) -> Iterator[Span]:
     step = max(1, int(n_bytes / max(row_bytes, 1)))
     for start in range(0, n_rows, step):
         stop = min(start + step, n_rows)
-        yield Span(start, stop, start + 1, int((stop - start) * row_bytes))
+        yield Span(start, stop, start + 1, stop - start, int((stop - start) * row_bytes))
