@@ -10,6 +10,7 @@ from novikoff.errors import InputError
 from novikoff.estimators.base import Classifier
 from novikoff.learn import outcome
 from novikoff.learn.outcome import Outcome
+from novikoff.model.base import as_prepared
 from novikoff.model.dataset import Dataset
 from novikoff.model.linear import LinearModel, line_count
 from novikoff.model.matrix import dense
@@ -132,12 +133,13 @@ class Perceptron(Classifier):
     ) -> Self:
         """One plain pass over these rows. The first call needs every label, as `classes`."""
         if "coef_" not in vars(self):
-            self._begin(X, classes)
-        elif classes is not None and set(np.ravel(classes).tolist()) != set(self.classes_.tolist()):
+            matrix = self._begin(X, classes)
+        elif classes is None or set(np.ravel(classes).tolist()) == set(self.classes_.tolist()):
+            matrix = self._matrix(X)
+        else:
             raise InputError(f"classes differs from the earlier {self.classes_.tolist()}.")
         if y is None and isinstance(X, Dataset):
             y = X.y
-        matrix = self._matrix(X)
         if self._instalments is None or self._resume_key != self._key():
             self._instalments = Instalments.start(
                 self._options(), self.classes_, self.n_features_in_, self._weights(), self._joint
@@ -170,11 +172,12 @@ class Perceptron(Classifier):
     def __sklearn_is_fitted__(self) -> bool:
         return "coef_" in vars(self)
 
-    def _begin(self, X: Any, classes: Any) -> None:
+    def _begin(self, X: Any, classes: Any) -> Matrix:
         self._meet(X, Problem.declared(X, classes))
         self._instalments: Instalments | None = None
         self._joint: bool | None = None
         self.n_updates_, self.t_ = 0, 1.0
+        return as_prepared(X, self._preparation)
 
     def _keep(self, result: Fit) -> None:
         self._joint = result.run.joint
