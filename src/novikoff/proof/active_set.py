@@ -17,7 +17,7 @@ from novikoff.proof.rows import lengths
 
 NEGLIGIBLE = 2e-14  # of the terms that a sum was made from
 NOISE = 1e-11  # a share of a combination that is taken for rounding
-DRIFT = 1e-7
+CLEAN, DRIFT = 1e-12, 1e-7  # of a basis that is as good as orthonormal, and of one that is not
 STRIP = 64
 
 
@@ -60,13 +60,15 @@ class ActiveSet:
             self._active = np.empty((room, Z.shape[1]))
             self._active[:k] = Z[:k]
         self.lengths = lengths(Z)
+        self._sizes = np.resize(self.lengths, room)  # the lengths of the active rows
 
     def solve(self, slack: float) -> tuple[Array, Array] | None:
         """Reach z·w >= 1 - slack on all rows, or return rows and weights that sum to zero."""
         self._polish()
         reach = 1 / np.maximum(self.lengths, 1e-150)
         for _ in range(100 + 30 * len(reach)):
-            shortfall = ((self.level - slack) - self.Z @ self.w) * reach
+            shortfall = self.level - slack - self.Z.dot(self.w)
+            shortfall *= reach
             shortfall[self.members] = 0
             row = int(shortfall.argmax())
             if shortfall[row] <= 0:
@@ -100,19 +102,19 @@ class ActiveSet:
 
     def _bring_in(self, row: int, z: Array) -> tuple[Array, Array] | None:
         length, multiplier = self.lengths[row], 0.0
+        shares, rest = self._split(z, length)
         while True:
             k = self.size
-            self.effort.spend(10 * CALL + 3 * self.Z.size + 6 * k * k)
-            shares, rest = self._split(z, length)
-            sizes = shares * self.lengths[self.members]
-            scale = length + sqrt(sizes @ sizes)
-            squared = rest @ rest
+            self.effort.spend(10 * CALL + 2 * self.Z.size + 6 * k * k)
+            multipliers = self._multipliers[:k]
+            sizes = shares * self._sizes[:k]
+            scale, squared = length + sqrt(sizes.dot(sizes)), rest.dot(rest)
             independent = k < len(z) and squared > (self.negligible * scale) ** 2
-            step = max(self.level - z @ self.w, 0) / squared if independent else inf
+            step = max(self.level - z.dot(self.w), 0) / squared if independent else inf
             leaving = -1
             falling = (sizes > (0 if independent else self.noise * scale)).nonzero()[0]
             if len(falling):
-                limits = self._multipliers[falling] / shares[falling]
+                limits = multipliers[falling] / shares[falling]
                 first = limits.argmin()
                 if limits[first] < step:
                     step, leaving = limits[first], falling[first]
@@ -123,12 +125,13 @@ class ActiveSet:
                 raise Stuck
             if independent:
                 self.w += step * rest
-            self._multipliers[:k] -= step * shares
+            multipliers -= step * shares
             multiplier += step
             if leaving < 0:
                 self._add(row, z, multiplier, shares, sqrt(squared))
                 return None
             self._remove(leaving)
+            shares, rest = self._split(z, length)
 
     def _split(self, z: Array, length: float) -> tuple[Array, Array]:
         """z as a combination of the active rows, plus a rest at right angles to them."""
@@ -138,8 +141,8 @@ class ActiveSet:
         # Cancellation leaves some of the span in the rest. Projecting again takes it out.
         for _ in range(4):
             left = self._inner(rest) @ mixer
-            error = sqrt(left @ left)
-            if error <= NEGLIGIBLE * sqrt(rest @ rest):
+            error = sqrt(left.dot(left))
+            if error <= CLEAN * sqrt(rest.dot(rest)):
                 break
             if error > DRIFT * length and self._since_refresh > self.size // 8:
                 self._refresh()
@@ -156,7 +159,7 @@ class ActiveSet:
         self._mixer[:k, k] = shares / -distance
         self._mixer[k, :k] = 0
         self._mixer[k, k] = 1 / distance
-        self._members[k], self._multipliers[k] = row, multiplier
+        self._members[k], self._multipliers[k], self._sizes[k] = row, multiplier, self.lengths[row]
         if not self.sparse:
             self._active[k] = z
         self.size += 1
@@ -172,8 +175,8 @@ class ActiveSet:
         for start in range(0, last, STRIP):  # strips stay in the cache
             stop = min(start + STRIP, last)
             mixer[start:stop] -= np.dot(along[start:stop], normal[None])
-        self._members[place] = self._members[last]
-        self._multipliers[place] = self._multipliers[last]
+        for values in (self._members, self._multipliers, self._sizes):
+            values[place] = values[last]
         if not self.sparse:
             self._active[place] = self._active[last]
         self.size = last
@@ -198,11 +201,11 @@ class ActiveSet:
     def _inner(self, vector: Array) -> Array:
         if self.sparse:
             return (self.Z @ vector)[self.members]
-        return self._active[: self.size] @ vector
+        return self._active[: self.size].dot(vector)
 
     def _combine(self, shares: Array) -> Array:
         if not self.sparse:
-            return shares @ self._active[: self.size]
+            return shares.dot(self._active[: self.size])
         spread = np.zeros(self.Z.shape[0])
         spread[self.members] = shares
         return self._transposed @ spread

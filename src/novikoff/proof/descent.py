@@ -10,6 +10,7 @@ import numpy as np
 
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Matrix
+from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.rows import lengths
 
@@ -40,6 +41,7 @@ class Descent:
     def solve(self, slack: float) -> None:
         from scipy.optimize import Bounds, minimize
 
+        minimize = one_thread()(minimize)
         Z, slack = self.Z, max(slack, FINEST_SLACK)
         unit = 1 / np.maximum(lengths(Z), 1e-150)
         transposed = Z.T

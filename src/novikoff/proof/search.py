@@ -14,10 +14,12 @@ from novikoff.proof.active_set import ActiveSet
 from novikoff.proof.descent import Descent
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.frame import Frame
+from novikoff.proof.interior import ROUGH, Interior
 from novikoff.proof.rows import (
     Demands,
     join,
     lowest,
+    margins,
     row_size,
     signed_rows,
     worst_of_all,
@@ -27,14 +29,14 @@ from novikoff.proof.rows import (
 WIDEST = 1e-9  # the slack at which a plane counts as the widest
 ANY = 0.7  # a slack that is enough for a verdict
 POOL_ROWS, POOL_VALUES = 2048, 1 << 22
-FEWEST_NEW, MOST_NEW = 48, 512
+FEWEST_NEW, MOST_NEW, MOST_HANDED, INTERIOR_ROWS = 48, 512, 2048, 1000
 DENSE_WIDTH, DENSE_SHARE = 256, 0.25
-FEW_ROWS, MANY_WEIGHTS = 300, 1500
+FEW_ROWS, FEW_WEIGHTS, MANY_WEIGHTS = 300, 10, 1500
 MOST_PASSES = 200
 
 
 def pool_size(X: Matrix, n_classes: int) -> int:
-    wanted = 24 * X.shape[1] * (n_classes - 1)
+    wanted = 12 * X.shape[1] * n_classes
     return max(POOL_ROWS, min(wanted, POOL_VALUES // row_size(X)))
 
 
@@ -47,8 +49,11 @@ class Search:
         self.width = len(frame.factor) + 1
         self.w = np.zeros(self.width * (1 if n_classes == 2 else n_classes))
         rows = np.count_nonzero(pool.y >= 0)
-        roomy = rows > FEW_ROWS and len(self.w) > min(MANY_WEIGHTS, rows)
-        self.method: ActiveSet | Descent = Descent(effort) if roomy else ActiveSet(effort)
+        self.method: ActiveSet | Descent | Interior = ActiveSet(effort)
+        if rows > FEW_ROWS and len(self.w) > min(MANY_WEIGHTS, rows):
+            self.method = Descent(effort)
+        elif n_classes == 2 and FEW_WEIGHTS < len(self.w) <= MANY_WEIGHTS and rows:
+            self.method = Interior(effort)
         self.working: Demands | None = None
         self.witness: tuple[Demands, Array] | None = None
         self.least = -np.inf  # the plane's least margin on the rows last looked at
@@ -69,7 +74,29 @@ class Search:
         return rows, weights / weights.sum()
 
     def run(self, source: Source, guide: Array | None = None) -> None:
-        """Solve for the whole source, of which the pool is a part."""
+        """Solve for the whole source, of which the pool is a part. `guide` is a rough plane."""
+        self._passes(source, guide)
+        if isinstance(self.method, Interior) and self.slack < ROUGH:
+            self._hand_over()
+            self._passes(source, None)
+
+    def probe(self, guide: Array, always: bool) -> None:
+        """Solve for the rows likeliest to conflict: a rough plane's worst, and its nearest.
+
+        Unless `always`, a plane with too few mistakes to promise a witness ends it at once.
+        """
+        pool, size = self.pool, len(self.w)
+        lead, rivals = margins(pool.X, pool.y, guide)
+        if always or np.count_nonzero(lead <= 0) >= 0.9 * size:
+            at = np.union1d(lowest(lead, size // 2), lowest(np.abs(lead), 3 * size + 32))
+            self.method = ActiveSet(self.effort)
+            self.solve(Demands(pool.X[at], pool.y[at], rivals[at], pool.positions(at)))
+
+    @property
+    def _slack(self) -> float:
+        return max(self.slack, ROUGH) if isinstance(self.method, Interior) else self.slack
+
+    def _passes(self, source: Source, guide: Array | None) -> None:
         self.fit(guide)
         if len(self.pool.y) == source.n_rows:
             return
@@ -81,7 +108,7 @@ class Search:
             self.effort.report("Passes over the rows", number)
             worst, lead = worst_of_all(source.map(partial(worst_rows, self.plane, count)), count)
             least = self.least = lead.min()
-            if least >= 1 - self.slack:
+            if least >= 1 - self._slack:
                 return
             # Rows that were near the plane stay, or it would swing back over them.
             near = join([worst, worst_rows(self.plane, count // 2, self.pool)[0]])
@@ -92,21 +119,35 @@ class Search:
         raise Stuck
 
     def fit(self, guide: Array | None = None) -> bool:
-        """Solve for the pool, and tell whether that moved the plane. `guide` is a rough plane."""
+        """Solve for the pool, and tell whether that moved the plane."""
         moved = False
-        if guide is not None and isinstance(self.method, ActiveSet):
-            self.solve(self._near(guide))
+        if guide is not None:
+            self.solve(worst_rows(guide, 2 * self._new_rows(), self.pool)[0])
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
-            count = min(max(FEWEST_NEW, len(self.w)), MOST_NEW)
-            if isinstance(self.method, Descent):
-                count = len(self.pool.y)
-            worst, lead = worst_rows(self.plane, count, self.pool)
+            worst, lead = worst_rows(self.plane, self._new_rows(), self.pool)
             self.least = lead.min(initial=np.inf)
-            if self.least >= 1 - self.slack or not self.solve(worst):
+            if self.least >= 1 - self._slack or not self.solve(worst):
                 break
             moved = True
         return moved
+
+    def _new_rows(self) -> int:
+        if isinstance(self.method, ActiveSet):
+            return min(max(FEWEST_NEW, len(self.w)), MOST_NEW)
+        count = max(INTERIOR_ROWS, 3 * len(self.w))
+        few = isinstance(self.method, Descent) or len(self.pool.y) < 2 * count
+        return len(self.pool.y) if few else count
+
+    def _hand_over(self) -> None:
+        """Begin again with the active set, on the rows that a rougher method found to matter."""
+        assert self.working is not None
+        heaviest = lowest(-self.method.multipliers, MOST_HANDED)
+        rows = self.working.take(self.method.members[heaviest])
+        self.method, self.working = ActiveSet(self.effort), None
+        self.w[:] = 0
+        if len(rows):
+            self.solve(rows)
 
     def solve(self, new: Demands) -> bool:
         """Solve for the rows that hold the plane together with `new`, and tell if it moved."""
@@ -120,15 +161,11 @@ class Search:
         method, steps = self.method, self.method.steps
         method.load(Z, self.w[used])
         try:
-            found = method.solve(self.slack / 2)
+            found = method.solve(self._slack / 2)
         except Stuck:
             if isinstance(method, ActiveSet):
                 raise
-            # Where the descent fails, the multipliers that grew most mark the rows in conflict.
-            heaviest = new.take(method.members[lowest(-method.multipliers, MOST_NEW)])
-            self.method, self.working = ActiveSet(self.effort), None
-            self.w[:] = 0
-            self.solve(heaviest)
+            self._hand_over()
             return True
         self.w[:] = 0
         self.w[used] = method.w
@@ -149,8 +186,3 @@ class Search:
         used[Z.indices] = used[self.width - 1 :: self.width] = True
         places = (np.cumsum(used) - 1).astype(Z.indices.dtype)[Z.indices]
         return type(Z)((Z.data, places, Z.indptr), (len(rows), used.sum())), np.flatnonzero(used)
-
-    def _near(self, guide: Array) -> Demands:
-        """The rows nearest a rough plane, on either side: the likeliest to conflict."""
-        rows, lead = worst_rows(guide, 8 * len(self.w) + FEWEST_NEW, self.pool)
-        return rows.take(lowest(np.abs(lead), min(max(FEWEST_NEW, 3 * len(self.w)), 2 * MOST_NEW)))

@@ -9,6 +9,7 @@ import numpy as np
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
+from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame, robust_frame
@@ -18,9 +19,11 @@ from novikoff.proof.search import ANY, WIDEST, Search
 from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
 SUSPECT_PAIRS = 3
+TINY = 4
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
 
 
+@one_thread()
 def find_separator(
     source: Source,
     *,
@@ -49,13 +52,14 @@ class Solver:
         self, survey: Survey, effort: Effort, proving: bool, sides: Array | None = None
     ) -> None:
         self.survey, self.effort, self.proving = survey, effort, proving
-        self.source, self.sample = survey.source, survey.sample
+        self.source, self.sample, self.sides = survey.source, survey.sample, sides
         if sides is not None:
             self.source = self.source.changed(partial(relabel, sides), n_classes=2)
             self.sample = relabel(sides, self.sample)
         self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
         self.search: Search | None = None
 
+    @one_thread()
     def decide(self, guide: Array | None = None) -> Finding:
         with suppress(OutOfBudget), np.errstate(all="ignore"):
             if self.source.n_classes > 2 and (found := self._by_pairs(guide)):
@@ -68,20 +72,31 @@ class Solver:
         self.search = Search(self.sample, self.source.n_classes, frame, self.effort, slack)
         return self.search
 
+    def _rough(self) -> Array:
+        plane = self.survey.rough_plane
+        if self.sides is None:
+            return plane if len(plane) > 2 else np.diff(plane, axis=0)
+        return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
+
     def _by_sample(self, guide: Array | None) -> Finding | None:
         """Noisy data shows a witness among a few rows, and then the rest is never read."""
-        if self.survey.whole or not (self.sample.y >= 0).any():
+        size, whole = self.source.n_features + 1, self.survey.whole
+        if self.source.n_classes > 2 or size > DENSE_COLUMNS or (whole and size <= TINY):
+            return None
+        if np.count_nonzero(self.sample.y >= 0) <= 2 * size:
             return None
         with suppress(Stuck):
             search = self._begin(self.survey.rough.frame(self.survey.fit_intercept), ANY)
-            search.fit(guide)
+            search.probe(
+                self._rough() if guide is None else guide, not whole and size <= SMALL_JOINT
+            )
             if search.witness:
                 return self.judge.witness(search)
         return None
 
     def _by_source(self, guide: Array | None) -> Finding | None:
-        if self.search and not self.search.witness:
-            guide = self.search.plane
+        if guide is None and not self.survey.whole:
+            guide = self._rough()
         if not (self.sample.y >= 0).any():
             guide = None
         for frame in self._frames():

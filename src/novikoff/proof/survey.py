@@ -40,8 +40,9 @@ class Survey:
     def rough_plane(self) -> Array:
         """A line for each class: least squares on the sample or, if too wide, the nearest mean."""
         frame = self.rough.frame(True)
-        X = frame.rows(self.sample.X)
-        members = (self.sample.y[:, None] == np.arange(self.source.n_classes)).astype(float)
+        some = slice(None, None, max(1, len(self.sample.y) // pool_size(self.sample.X, 2)))
+        X = frame.rows(self.sample.X[some])
+        members = (self.sample.y[some, None] == np.arange(self.source.n_classes)).astype(float)
         sums = X.T @ members
         if X.shape[1] <= DENSE_COLUMNS:
             ridge = np.eye(X.shape[1]) * (1e-3 * X.shape[0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from novikoff.model.matrix import dense
 from novikoff.proof.active_set import ActiveSet
+from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import OutOfBudget, Stuck
 from novikoff.proof.finding import Weighted
 from novikoff.proof.judging import Judge
@@ -20,6 +21,7 @@ MOST_COLUMNS = 200
 FAR = 1e7
 
 
+@one_thread()
 def pointed(witness: Weighted, survey: Survey, judge: Judge) -> Weighted:
     """A witness, checked like the first, that gives the worst-fitting row the most weight."""
     rows, weights = witness

@@ -13,6 +13,7 @@ import numpy as np
 from novikoff.model.matrix import dense
 from novikoff.model.source import Array, Block
 from novikoff.proof.active_set import ActiveSet
+from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import Effort, Stuck
 from novikoff.proof.frame import Frame
 from novikoff.proof.rows import Demands, chunks, lengths, lowest, signed_rows, worst_of_all
@@ -31,6 +32,7 @@ class Lifting:
     rows: Array  # those that are off the plane, against at least one rival
 
 
+@one_thread()
 def weak_separator(survey: Survey, start: Demands, effort: Effort) -> Lifting | None:
     """The plane that lifts the most rows, with few columns, or None if none can be lifted."""
     source, frame = survey.source, survey.spread.frame(survey.fit_intercept)

@@ -12,6 +12,7 @@ import numpy as np
 
 from novikoff.model.source import Array, Block, Source
 from novikoff.proof import checker
+from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame
@@ -50,6 +51,7 @@ class Widest:
     converged: bool
 
 
+@one_thread()
 def novikoff_margin(survey: Survey, found: Finding, pool: Block, effort: Effort) -> Bracket:
     source, constant = survey.source, float(survey.fit_intercept)
     assert found.plane is not None
@@ -93,6 +95,7 @@ def ceiling_of(survey: Survey, support: Weighted | None) -> float:
     return checker.margin_ceiling(as_claim(support), survey.source.n_classes, survey.fit_intercept)
 
 
+@one_thread()
 def widest_plane(survey: Survey, found: Finding, pool: Block, effort: Effort) -> Widest:
     source, spread = survey.source, survey.spread
     assert found.plane is not None

@@ -14,6 +14,7 @@ from novikoff.model.matrix import dense, is_sparse
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, ArraySource, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker
+from novikoff.proof.blas import one_thread
 from novikoff.proof.chance import chance_of_separating
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Weighted
@@ -26,6 +27,7 @@ from novikoff.workflows.problem import Problem
 from novikoff.workflows.weak import WeakSeparation, weak_separation
 
 
+@one_thread()
 def separability(
     X: Any,
     y: Any = None,

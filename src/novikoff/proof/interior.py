@@ -1,0 +1,79 @@
+"""A rough answer to the problem of active_set.py, in a dozen matrix products.
+
+Mehrotra's interior-point method maximises g - |w|²/2 subject to z·w >= g, which can be solved
+whether or not the rows separate. It gives a plane, or else tells which rows matter, and so saves
+the active-set method from trying thousands of others.
+"""
+
+import numpy as np
+
+from novikoff.model.matrix import dense
+from novikoff.model.source import Array, Matrix
+from novikoff.proof.effort import CALL, Effort, Stuck
+from novikoff.proof.rows import lowest
+
+ROUGH = 0.02  # the finest slack that is asked of it
+NARROWEST = 1e-8  # a margin below this share of the rows' size is left to the active set
+MOST_STEPS, MOST_SOLVES = 40, 40
+STRIP = 1024
+
+
+class Interior:
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
+        self.steps = 0
+        self.members, self.multipliers = np.empty(0, np.intp), np.empty(0)
+
+    def load(self, Z: Matrix, w: Array) -> None:
+        self.Z, self.w = dense(Z), w
+        self.members, self.multipliers = np.empty(0, np.intp), np.empty(0)
+
+    def solve(self, slack: float) -> None:
+        """Reach z·w >= 1 with a margin within `slack` of the best, or raise Stuck."""
+        Z, (m, n) = self.Z, self.Z.shape
+        self.steps += 1
+        size = np.linalg.norm(Z) / m**0.5
+        w, u, s = np.zeros(n), np.full(m, 1 / m), np.full(m, size * size / n)
+        for step in range(MOST_STEPS if self.steps <= MOST_SOLVES else 0):
+            self.effort.spend(50 * CALL + (m + n) * n * (4 + n / 8))
+            self.effort.report("Interior-point steps", step)
+            mean = u @ Z
+            ceiling, least = np.sqrt(mean @ mean), (Z @ w).min()
+            self.members = lowest(-u, 2 * n + 16)
+            self.multipliers = u[self.members]
+            if least > (1 - slack) * ceiling * np.sqrt(w @ w) and least > 0:
+                self.w = w / least
+                return
+            if not ceiling > NARROWEST * size:
+                break
+            try:
+                w, u, s = _step(Z, w, u, s, mean)
+            except np.linalg.LinAlgError:
+                break
+        raise Stuck
+
+
+def _step(Z: Array, w: Array, u: Array, s: Array, mean: Array) -> tuple[Array, Array, Array]:
+    """From weights w, row weights u that sum to 1, and slacks s = Z w - g, to better ones."""
+    ratio = u / s
+    total = ratio.sum()
+    centre = (ratio @ Z) / total  # measuring the rows from here takes g out of the equations
+    system, roots = np.eye(len(w)), np.sqrt(ratio)[:, None]
+    for start in range(0, len(Z), STRIP):
+        strip = Z[start : start + STRIP] - centre
+        strip *= roots[start : start + STRIP]
+        system += strip.T @ strip
+
+    def direction(push: Array) -> tuple[Array, Array, Array, float]:
+        pushed = push.sum()
+        dw = np.linalg.solve(system, mean - w + push @ Z - pushed * centre)
+        ds = Z @ dw + (pushed / total - centre @ dw)
+        du = push - ratio * ds
+        return dw, du, ds, 1 / max(1, -(du / u).min(), -(ds / s).min())
+
+    gap = u @ s
+    _, du, ds, length = direction(-u)
+    target = ((u + length * du) @ (s + length * ds) / gap) ** 3 * gap / len(u)
+    dw, du, ds, length = direction((target - du * ds) / s - u)
+    length *= 0.99
+    return w + length * dw, u + length * du, s + length * ds
