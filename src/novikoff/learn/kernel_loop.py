@@ -5,6 +5,7 @@ blocks: an update moves the scores of its own block, and the other rows catch up
 updates in one matrix product. The updates are the same either way.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
@@ -28,7 +29,7 @@ SMALL_ROWS = 1500  # blocks cannot save much of a Gram matrix this small
 ROWS_PER_PASS = 512  # a pass in blocks costs as much as this many rows of the whole matrix
 
 
-class OrderedLoop(Loop):
+class OrderedLoop(Loop, ABC):
     """Visits rows in memory in the run's own order, but a block at a time."""
 
     def __init__(self, run: Run, source: ArraySource, onlookers: Onlookers) -> None:
@@ -72,6 +73,14 @@ class OrderedLoop(Loop):
                 if report:
                     report()
 
+    @abstractmethod
+    def mistakes(self) -> Array:
+        """For each lane, the errors that the weights now make, and the loss."""
+
+    def _measure(self) -> None:
+        last = self.run.state.history[:, self.run.passes - 1]
+        last["errors"], last["loss"] = self.mistakes().T
+
     def _order(self) -> Array:
         settings = self.run.settings
         if not isinstance(settings.order, str):
@@ -105,6 +114,7 @@ class KernelLoop(OrderedLoop):
             if self.run.running and self.run.passes < last_pass:
                 self._use_whole()
         super().until(last_pass, judge)
+        self.catch_up()
 
     def catch_up(self) -> None:
         """Bring every row's score up to date."""
@@ -150,11 +160,9 @@ class KernelLoop(OrderedLoop):
     def _alphas(self, rows: Array) -> Array:
         return np.concatenate([lines[:, rows] for lines in self.tracked])
 
-    def _measure(self) -> None:
+    def mistakes(self) -> Array:
         self.catch_up()
-        found = self._over_all_rows(np.zeros((0, 1))).mistakes(self.run.state.weights)
-        last = self.run.state.history[:, self.run.passes - 1]
-        last["errors"], last["loss"] = found.T
+        return self._over_all_rows(np.zeros((0, 1))).mistakes(self.run.state.weights)
 
 
 def _first_of_each(rows: Array) -> Array:

@@ -1,11 +1,7 @@
-"""Alpha for a run that learns w: the steps in its log, summed row by row."""
-
-from dataclasses import replace
+"""Alpha: the steps in a run's log, summed row by row."""
 
 import numpy as np
 
-from novikoff.learn.kernel_trace import DualTrace
-from novikoff.learn.outcome import Outcome
 from novikoff.learn.recorder import Recorder
 from novikoff.learn.run import Run
 from novikoff.model.source import Array, Block
@@ -29,9 +25,22 @@ class Tally(Recorder):
         if self.tracing:
             super().add(block, entries, snapshots)
 
-    def dual(self, outcome: Outcome) -> Outcome:
-        """The outcome with a dual trace, or with none."""
-        trace = outcome.trace if self.tracing else None
-        return replace(
-            outcome, trace=trace if trace is None else DualTrace.over(trace, len(self.steps))
-        )
+
+class SupportFull(Exception):
+    def __init__(self, positions: Array) -> None:
+        self.positions = positions  # of the rows that filled it
+
+
+class CappedTally(Tally):
+    """Ends the run, with SupportFull, once it has updated on more than `cap` rows."""
+
+    def __init__(self, run: Run, n_rows: int, cap: int) -> None:
+        super().__init__(run, n_rows)
+        self.cap, self.first_visits = cap, np.full(n_rows, np.inf)
+
+    def add(self, block: Block, entries: Array, snapshots: Array) -> None:
+        super().add(block, entries, snapshots)
+        positions = block.positions(entries["row"])
+        np.minimum.at(self.first_visits, positions, entries["visit"].astype(np.float64))
+        if np.count_nonzero(self.steps) > self.cap:
+            raise SupportFull(np.sort(np.argsort(self.first_visits, kind="stable")[: self.cap]))

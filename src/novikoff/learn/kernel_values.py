@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from novikoff.model.kernel_function import Kernel, strips
-from novikoff.model.source import Array, Block
+from novikoff.model.kernel_function import Kernel, Points, strips
+from novikoff.model.source import Array
 
 STRIP = 256
 VALUES_AT_ONCE = 1 << 20
@@ -12,9 +12,8 @@ VALUES_AT_ONCE = 1 << 20
 class KernelValues:
     """Holds at most `budget` bytes of kernel values."""
 
-    def __init__(self, kernel: Kernel, block: Block, budget: float) -> None:
-        self.kernel, self.n_rows = kernel, len(block.y)
-        self.points = kernel.basis(block.X, block.positions(np.arange(self.n_rows)))
+    def __init__(self, kernel: Kernel, points: Points, budget: float) -> None:
+        self.kernel, self.points, self.n_rows = kernel, points, len(points)
         self.capacity = int(min(budget // (8 * self.n_rows), self.n_rows))
         # First come, first kept: passes return to the same rows, and would empty any other cache.
         self.cache = np.empty((self.capacity, self.n_rows))

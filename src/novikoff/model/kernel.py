@@ -18,7 +18,7 @@ from novikoff.model.source import Array, Matrix
 from novikoff.model.text import count
 
 VALUES_AT_ONCE = 1 << 21
-FEWEST_ROWS = 64  # with fewer at a time, BLAS would wait for memory
+FEWEST_ROWS = 16  # with fewer at a time, BLAS would wait for memory
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from novikoff.errors import InputError
 from novikoff.learn.kernel_ending import train_to_clean_or_stall
 from novikoff.learn.kernel_tally import Tally
+from novikoff.learn.kernel_trace import DualTrace
 from novikoff.learn.loop import Loop, Onlookers
 from novikoff.learn.run import Run
 from novikoff.learn.stopping import run_until_stalled
@@ -40,5 +41,8 @@ def _fit_linear(plan: Plan, options: Options, onlookers: Onlookers) -> Fit:
         outcome = train_to_clean_or_stall(loop, problem.classes, run_until_stalled)
     else:
         outcome = train(loop, problem.classes, validation(plan))
-    outcome = tally.dual(outcome)
+    trace = None
+    if outcome.trace is not None and plan.settings.trace:
+        trace = DualTrace.over(outcome.trace, problem.n_rows)
+    outcome = replace(outcome, trace=trace)
     return Fit(linear_model(problem, outcome.weights), outcome, problem, options, run, tally.alpha)

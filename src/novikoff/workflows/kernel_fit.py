@@ -5,101 +5,135 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from novikoff.engine import records
 from novikoff.errors import InputError
 from novikoff.learn.kernel_ending import run_kernel_until_stalled, train_to_clean_or_stall
 from novikoff.learn.kernel_loop import KernelLoop
-from novikoff.learn.kernel_trace import KernelTrace, alpha_of
+from novikoff.learn.kernel_tally import CappedTally, SupportFull, Tally
+from novikoff.learn.kernel_trace import KernelTrace
 from novikoff.learn.kernel_values import KernelValues
 from novikoff.learn.loop import Loop, Onlookers
-from novikoff.learn.outcome import Outcome
+from novikoff.learn.outcome import CLEAN_PASS
 from novikoff.learn.run import Run
 from novikoff.learn.training import train
-from novikoff.model.kernel import KernelModel, Support
-from novikoff.model.kernel_function import Kernel
+from novikoff.model.kernel import KernelModel
 from novikoff.model.source import Array, ArraySource, Block
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import Plan, lane_accuracy
 from novikoff.workflows.kernel_choice import choose_kernel
+from novikoff.workflows.kernel_expansion import CappedExpansion, Expansion
+from novikoff.workflows.metrics import evaluate_block
 from novikoff.workflows.options import Options
-from novikoff.workflows.problem import Problem
 
 MEGABYTE = 1 << 20
-
-
-@dataclass(frozen=True, eq=False)
-class Expansion:
-    """Turns a signed alpha for each row as given, then b, into a model."""
-
-    problem: Problem
-    kernel: Kernel
-    block: Block  # the rows trained on
-
-    @cached_property
-    def positions(self) -> Array:
-        return self.block.positions(np.arange(len(self.block.y)))
-
-    def spread(self, weights: Array) -> Array:
-        """From a run's weights, which know only the rows trained on."""
-        spread = np.zeros((len(weights), self.problem.n_rows + 1))
-        spread[:, self.positions] = weights[:, : len(self.positions)]
-        spread[:, -1] = weights[:, -1]
-        return spread
-
-    def support(self, positions: Array) -> Support:
-        rows = self.block.X[np.searchsorted(self.positions, positions)]
-        return Support.of(self.kernel, positions, rows)
-
-    def model(self, weights: Array) -> KernelModel:
-        used = np.flatnonzero(weights[:, :-1].any(axis=0))
-        return KernelModel(
-            classes=self.problem.classes,
-            preparation=self.problem.preparation,
-            support=self.support(used),
-            dual_coef=weights[:, used],
-            intercept=weights[:, -1].copy(),
-        )
+WEAKEST_ROWS = 32
+TIE = 1e-13  # of the terms of a score: a lead this small may be nothing but their rounding
+TIE_MARGIN = 100 * TIE
 
 
 @dataclass(eq=False)
 class KernelFit(Fit):
+    model: KernelModel
     expansion: Expansion = field(kw_only=True)
+    weakest: Block = field(kw_only=True)  # the training rows that lead by least
+
+    @cached_property
+    def converged(self) -> bool:
+        return not (evaluate_block(self.model, self.weakest).errors or self.training_errors)
 
     def model_at(self, updates: int) -> KernelModel:
         assert self.trace is not None
-        return self.expansion.model(self.trace.weights_at([updates])[0])
+        return self.expansion.model(self.expansion.replayed(self.trace.weights_at([updates])[0]))
 
 
 def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
-    problem, source = plan.problem, plan.source
+    problem, source, budget = plan.problem, plan.source, options.cache_size * MEGABYTE
     if not isinstance(source, ArraySource):
         raise InputError(
             "A kernel compares each row with the others, so it needs them all in memory. Leave "
             "out --stream, or use the linear kernel."
         )
-    expansion = Expansion(problem, choose_kernel(options, problem, source.block), source.block)
-    run = Run(plan.settings, len(problem.classes), 2 * source.n_rows)
-    values = KernelValues(expansion.kernel, source.block, options.cache_size * MEGABYTE)
-    loop = KernelLoop(run, source, onlookers, values)
-    outcome = _train(loop, plan, expansion)
-    weights, trace = expansion.spread(outcome.weights), outcome.trace
-    if trace is not None:
-        trace = KernelTrace.over(trace, problem.n_rows)
-        if trace.returned is not None:
-            trace.end_with(weights, str(trace.returned.note))
-    alpha = alpha_of(expansion.spread(run.state.weights)[:, :-1], run.joint) * run.unit
-    outcome = replace(outcome, weights=weights, trace=trace)
-    model = expansion.model(weights)
-    return KernelFit(model, outcome, problem, options, run, alpha, expansion=expansion)
+    kernel = choose_kernel(options, problem, source.block)
+    expansion = Expansion(problem, kernel, source.block)
+    points = kernel.basis(source.block.X, expansion.positions)
+    try:
+        # Reading a score is too little work to share, and one thread logs the updates in order.
+        run = Run(replace(plan.settings, threads=1), len(problem.classes), 2 * source.n_rows)
+        cap = options.max_support
+        tally = CappedTally(run, problem.n_rows, cap) if cap else Tally(run, problem.n_rows)
+        return _fit(
+            KernelLoop(run, source, onlookers, KernelValues(kernel, points, budget)),
+            plan, options, expansion, tally,
+        )  # fmt: skip
+    except SupportFull as full:
+        rows = np.searchsorted(expansion.positions, full.positions)
+
+    from novikoff.learn.kernel_cap import Span, SpanLoop
+
+    span = Span(kernel, points, rows)
+    run = Run(plan.settings, len(problem.classes), len(span.rows))
+    tally = Tally(run, problem.n_rows)
+    capped = CappedExpansion(problem, kernel, source.block, span)
+    return _fit(SpanLoop(run, source, onlookers, span, budget), plan, options, capped, tally)
 
 
-def _train(loop: Loop, plan: Plan, expansion: Expansion) -> Outcome:
+def _fit(loop: Loop, plan: Plan, options: Options, expansion: Expansion, tally: Tally) -> KernelFit:
+    run, settings = loop.run, loop.run.settings
+    result = _train(loop, plan, options, expansion, tally)
+    if margin := _margin_against_ties(result):
+        run.settings, run.rule = settings, run.rule._replace(margin=margin / run.unit)
+        run.state.lanes["stop"] = records.RUNNING
+        return _train(loop, plan, options, expansion, tally)
+    return result
+
+
+def _train(
+    loop: Loop, plan: Plan, options: Options, expansion: Expansion, tally: Tally
+) -> KernelFit:
+    problem, block = plan.problem, expansion.block
     if plan.settings.automatic:
-        return train_to_clean_or_stall(loop, plan.problem.classes, run_kernel_until_stalled)
-    judge = partial(_held_out_accuracy, plan, expansion) if plan.held_out else None
-    return train(loop, plan.problem.classes, judge)
+        outcome = train_to_clean_or_stall(loop, problem.classes, run_kernel_until_stalled)
+    else:
+        judge = partial(_held_out_accuracy, plan, expansion) if plan.held_out else None
+        outcome = train(loop, problem.classes, judge)
+    signed, trace = expansion.signed(outcome.weights), None
+    if outcome.trace is not None and plan.settings.trace:
+        trace = KernelTrace.over(outcome.trace, problem.n_rows)
+        if trace.returned is not None:
+            trace.end_with(signed, str(trace.returned.note))
+    weakest = np.argsort(_leads(expansion.training_scores(outcome.weights), block.y))[:WEAKEST_ROWS]
+    return KernelFit(
+        model=expansion.model(signed),
+        outcome=replace(outcome, weights=signed, trace=trace),
+        problem=problem,
+        options=options,
+        run=loop.run,
+        alpha=tally.alpha,
+        expansion=expansion,
+        weakest=Block(block.X[weakest], block.y[weakest]),
+    )
+
+
+def _margin_against_ties(result: KernelFit) -> float:
+    """Zero, unless the clean pass owed something to rounding. This margin then undoes that."""
+    settings, model, weakest = result.settings, result.model, result.weakest
+    promised = settings.keep == "last" and settings.order_name != "given"
+    if result.outcome.stop_reason != CLEAN_PASS or not promised or settings.zero_is_negative:
+        return 0.0
+    values = np.concatenate([values for _, values in model.support.values(weakest.X)])
+    terms = (abs(values) @ abs(model.dual_coef.T) + abs(model.intercept)).max(axis=1)
+    tied = _leads(model.scores(weakest.X), weakest.y) <= TIE * terms
+    return settings.margin + TIE_MARGIN * terms.max() if tied.any() else 0.0
+
+
+def _leads(scores: Array, labels: Array) -> Array:
+    if scores.shape[1] == 1:
+        return scores[:, 0] * (2 * labels - 1)
+    own = labels[:, None] == np.arange(scores.shape[1])
+    return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
 
 
 def _held_out_accuracy(plan: Plan, expansion: Expansion, weights: Array) -> Array:
     assert plan.held_out is not None
-    scores = expansion.model(expansion.spread(weights)).scores(plan.held_out.X)
+    scores = expansion.model(expansion.signed(weights)).scores(plan.held_out.X)
     return lane_accuracy(scores, plan.held_out, plan.settings.joint)
