@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -15,6 +16,7 @@ from novikoff.model.matrix import as_matrix, column_names
 from novikoff.model.preparation import Preparation
 from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array, Matrix
+from novikoff.model.text import plain
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,6 +24,15 @@ class Model(ABC):
     kind: ClassVar[str]
     classes: Array  # of two, the second is the positive one
     preparation: Preparation
+
+    def __init_subclass__(cls) -> None:
+        # Or each dataclass would print all its arrays, and the whole preparation.
+        cls.__repr__ = Model.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        labels, features = self.classes.tolist(), self.preparation.features
+        classes, names = (_first(values) for values in (labels, features))
+        return f"<{type(self).__name__}: classes {classes}; features {names}>"
 
     @abstractmethod
     def scores(self, X: Matrix) -> Array:
@@ -55,6 +66,11 @@ class Model(ABC):
 
     def prepared(self, X: Any) -> Matrix:
         return as_prepared(X, self.preparation)
+
+
+def _first(values: Sequence[Any], most: int = 6) -> str:
+    more = f", ... ({len(values):,} in all)" if len(values) > most else ""
+    return ", ".join(map(plain, values[:most])) + more
 
 
 def as_prepared(X: Any, preparation: Preparation) -> Matrix:

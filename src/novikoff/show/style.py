@@ -13,21 +13,22 @@ COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 class Marker(NamedTuple):
     matplotlib: str
     plotly: str
-    plotly_3d: str
     glyph: str
+    plotly_3d: str
+    glyph_3d: str
 
 
-CIRCLE = Marker("o", "circle", "circle", "●")
-STAR = Marker("*", "star", "diamond", "★")
+CIRCLE = Marker("o", "circle", "●", "circle", "●")
+STAR = Marker("*", "star", "★", "diamond", "◆")
 # Seven against eight colours, so that 56 classes go by before a pair repeats.
 MARKERS = (
-    Marker("s", "square", "square", "■"),
+    Marker("s", "square", "■", "square", "■"),
     CIRCLE,
-    Marker("^", "triangle-up", "diamond", "▲"),
-    Marker("X", "x", "cross", "✖"),
-    Marker("D", "diamond", "diamond-open", "◆"),
-    Marker("v", "triangle-down", "square-open", "▼"),
-    Marker("P", "cross", "circle-open", "✚"),
+    Marker("^", "triangle-up", "▲", "diamond", "◆"),
+    Marker("X", "x", "✖", "cross", "✚"),
+    Marker("D", "diamond", "◆", "diamond-open", "◇"),
+    Marker("v", "triangle-down", "▼", "square-open", "□"),
+    Marker("P", "cross", "✚", "x", "✖"),
 )
 
 
@@ -39,6 +40,7 @@ class Style:
     width: float = 0.0  # of the line or the outline, in points
     edge: str | None = None  # the outline's colour, if it is not `colour`
     dashed: bool = False
+    beaded: bool = False  # whether a line has a marker at each point
     hollow: bool = False
     marker: Marker = CIRCLE
     size: float = 6.0
@@ -65,8 +67,8 @@ STYLES = {
     "updated": Style("dots", "#F0B400", width=3.0, hollow=True),
     "shared point": Style("dots", "#F0E442", width=1.0, edge=INK, marker=STAR, size=17),
     "caption": Style("text", size=10.5),
-    "curve": Style("line", width=2.0),
-    "curve dots": Style("dots"),
+    "curve": Style("line", width=1.6),
+    "beaded curve": Style("line", width=2.0, beaded=True),
     "bar": Style("area", opacity=0.9, width=0.8, edge="#ffffff"),
 }
 

@@ -1,22 +1,23 @@
 """A picture on Matplotlib axes. No global setting is changed."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from rich.cells import cell_len
 
 from novikoff.errors import InputError
 from novikoff.show.figures.fonts import families_for
 from novikoff.show.figures.marks import draw_mark, legend_handle
 from novikoff.show.geometry.picture import Axis, Picture
-from novikoff.show.geometry.words import figure
 from novikoff.show.style import GREY, INK, RULE
 
 TITLE, LABEL, SMALL = 15, 12, 10.5  # points
 NOTE_WIDTH = 78  # letters
+UNBROKEN = re.compile(r"(?<=[+−=]) |(?<=\d,) (?=[−\d])")
 
 
 def size_for(picture: Picture) -> tuple[float, float]:
@@ -62,7 +63,8 @@ def font_for(*pictures: Picture) -> dict[str, Any]:
     texts = []
     for picture in pictures:
         texts += [picture.title, *picture.notes, *(mark.label or "" for mark in picture.marks)]
-        texts += [text for axis in picture.axes for text in (axis.name or "", *axis.ticks)]
+        texts += [axis.name or "" for axis in picture.axes]
+        texts += [name for axis in picture.axes for _, name in axis.ticks]
     return {"family": families_for(texts), "parse_math": False, "usetex": False}
 
 
@@ -83,7 +85,7 @@ def draw_axes(picture: Picture, ax: Any, font: dict[str, Any]) -> None:
         for ruler in (ax.xaxis, ax.yaxis, ax.zaxis):
             ruler.set_pane_color("#fafbfc")
             ruler.line.set_color(GREY)
-        ax.grid(color=RULE)
+            ruler._axinfo["grid"]["color"] = RULE  # ax.grid ignores colours in space
         return
     ax.set_aspect("equal" if picture.to_scale else "auto")
     for side, spine in ax.spines.items():
@@ -119,35 +121,23 @@ def draw_legend(picture: Picture, ax: Any, font: dict[str, Any], below: bool = F
 
 
 def wrapped(texts: Sequence[str], width: int) -> list[str]:
-    """Chinese characters are twice as wide as letters."""
-    return [
-        line
-        for text in texts
-        for line in textwrap.wrap(text, width * len(text) // max(cell_len(text), 1) or width)
-    ]
+    """Chinese characters are twice as wide as letters, and a sign stays with its number."""
+    lines = []
+    for text in texts:
+        letters = width * len(text) // max(cell_len(text), 1) or width
+        lines += textwrap.wrap(UNBROKEN.sub("\xa0", text), letters)
+    return [line.replace("\xa0", " ") for line in lines]
 
 
 def _ticks(axis: Axis, ruler: Any, font: dict[str, Any], most: int) -> None:
+    ruler.set_minor_locator(NullLocator())
     if axis.name is None:
         ruler.set_major_locator(NullLocator())
     elif axis.ticks:
-        slanted = max(map(cell_len, axis.ticks)) * len(axis.ticks) > 56
+        places, names = zip(*axis.ticks, strict=True)
+        slanted = not axis.log and max(map(cell_len, names)) * len(names) > 56
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        ruler.set_ticks(range(len(axis.ticks)), axis.ticks, **slant, **font)
-    elif axis.log:
-        narrow = axis.high < 300 * axis.low
-        ruler.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=most))
-        ruler.set_minor_locator(NullLocator())
-        ruler.set_major_formatter(FuncFormatter(lambda value, _: _log_tick(value)))
+        ruler.set_ticks(places, names, **slant, **font)
     else:
-        ruler.set_major_locator(
-            MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1)
-        )
-
-
-def _log_tick(value: float) -> str:
-    if 1e-4 <= value < 1e5:
-        return figure(value)
-    digit, power = f"{value:.0e}".split("e")
-    times = "" if digit == "1" else rf"{digit}\times"
-    return f"${times}10^{{{int(power)}}}$"
+        steps = [1, 2, 5, 10]
+        ruler.set_major_locator(MaxNLocator(most, steps=steps, integer=axis.whole, min_n_ticks=1))

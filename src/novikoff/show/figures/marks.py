@@ -13,7 +13,7 @@ from novikoff.show.geometry.picture import Mark
 from novikoff.show.style import Style, style_of
 
 DASHES = (0, (4, 2.5))
-CAPTION_GAP = 9  # points
+CAPTION_GAP = 12  # points
 ACROSS, UP = {1: "left", 0: "center", -1: "right"}, {1: "bottom", 0: "center", -1: "top"}
 
 
@@ -34,7 +34,8 @@ def draw_mark(ax: Any, mark: Mark, depth: int, font: dict[str, Any]) -> None:
     elif style.kind == "area" and in_space:
         from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-        ax.add_collection3d(Poly3DCollection(mark.pieces, **_fill(style), **common))
+        for piece in mark.pieces:
+            ax.add_collection3d(Poly3DCollection([piece], **_fill(style), **common))
     elif style.kind == "area":
         rings = [Path(np.vstack([piece, piece[:1]]), closed=True) for piece in mark.pieces]
         ax.add_artist(PathPatch(Path.make_compound_path(*rings), **_fill(style), **common))
@@ -47,7 +48,7 @@ def draw_mark(ax: Any, mark: Mark, depth: int, font: dict[str, Any]) -> None:
         ax.annotate("", mark.at[1], mark.at[0], arrowprops=look, **common)
     else:
         for point, text, (right, up) in zip(mark.at, mark.texts, mark.sides, strict=True):
-            gap = CAPTION_GAP / np.hypot(right, up) + 1
+            gap = CAPTION_GAP / np.hypot(right, up)
             shifted = offset_copy(ax.transData, ax.figure, gap * right, gap * up, "points")
             ax.text(
                 *point, text, transform=shifted, ha=ACROSS[right], va=UP[up], size=style.size,
@@ -82,7 +83,8 @@ def _colours(style: Style) -> tuple[Any, Any]:
 
 def _stroke(style: Style) -> dict[str, Any]:
     dashes = DASHES if style.dashed else "-"
-    return {"color": style.colour, "linewidth": style.width, "linestyle": dashes}
+    look = {"color": style.colour, "linewidth": style.width, "linestyle": dashes}
+    return look | {"marker": style.marker.matplotlib if style.beaded else ""}
 
 
 def _fill(style: Style) -> dict[str, Any]:

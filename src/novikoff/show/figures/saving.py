@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -28,12 +29,8 @@ def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
     for place, picture in enumerate(pictures, 1):
         drawing.draw(picture, drawing.add_axes(canvas, picture, 1, len(pictures), place), several)
     # Matplotlib's own measure of what to keep leaves out the names of 3-D axes.
-    names = [
-        ruler.label
-        for ax in canvas.axes
-        if ax.name == "3d"
-        for ruler in (ax.xaxis, ax.yaxis, ax.zaxis)
-    ]
+    spaces: list[Any] = [ax for ax in canvas.axes if ax.name == "3d"]
+    names = [ruler.label for ax in spaces for ruler in (ax.xaxis, ax.yaxis, ax.zaxis)]
     with replacing(path) as scratch:
         canvas.savefig(
             scratch, dpi=DPI, bbox_inches="tight", pad_inches=0.2, facecolor="white",
@@ -45,14 +42,23 @@ def save_film(film: Film, path: PathLike) -> None:
     frames = film.frames()
     pictures = [replace(f.picture, notes=[*f.picture.notes, *film.notes]) for f in frames]
     images = _images(pictures, replace(film.result, marks=shared_legend(frames)))
-    # One palette for all frames, or the colours would shimmer.
-    samples = [np.asarray(images[at]) for at in (len(images) // 2, 1, -1)]
-    palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = _palette([images[at] for at in (1, len(images) // 2, -1)])
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     stay = int(np.clip(FILM_LENGTH / len(images), FAST, SLOW))
     with replacing(path) as scratch:
         stays = [stay] * len(rest) + [PAUSE]
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=stays, loop=0)
+
+
+def _palette(samples: list[Image.Image]) -> Image.Image:
+    """One for all frames, or colours would shimmer. The commonest stay exact, so white is white."""
+    sheet = Image.fromarray(np.vstack([np.asarray(image) for image in samples]))
+    colours: dict[tuple[int, ...], Any] = {}
+    for _, colour in sorted(sheet.getcolors(1 << 24) or [], reverse=True):
+        colours.setdefault(tuple(np.array(colour) // 8), colour)
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.ravel(list(colours.values())[:255]).tolist())
+    return palette
 
 
 def _images(pictures: list[Picture], key: Picture) -> list[Image.Image]:
@@ -65,13 +71,13 @@ def _images(pictures: list[Picture], key: Picture) -> list[Image.Image]:
     sheet.subplots_adjust(0.1, 0.75 / height, 0.7, 1 - (0.65 + 0.22 * lines) / height)
     ax = drawing.add_axes(sheet, key)
     drawing.draw_legend(key, ax, font)
-    images, axes, backdrop = [], None, None
+    images, backdrops = [], {}
     for picture in pictures:
-        if picture.axes != axes:
-            drawing.draw_axes(replace(key, axes=(axes := picture.axes)), ax, font)
+        drawing.draw_axes(replace(key, axes=picture.axes), ax, font)
+        if (axes := tuple(picture.axes)) not in backdrops:
             canvas.draw()
-            backdrop = canvas.copy_from_bbox(sheet.bbox)
-        canvas.restore_region(backdrop)
+            backdrops[axes] = canvas.copy_from_bbox(sheet.bbox)
+        canvas.restore_region(backdrops[axes])
         staying = set(ax.get_children())
         drawing.draw_marks(picture, ax, font)
         drawing.draw_heading(picture, ax, font, lines=max(lines, 1))

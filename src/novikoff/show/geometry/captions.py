@@ -10,7 +10,7 @@ from novikoff.show.geometry.shapes import Box
 
 SIDES = [(1, 1), (-1, 1), (1, -1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0)]
 # In units where the picture spans -1 to 1, and on the generous side.
-LETTER, LINE, GAP = 0.036, 0.1, 0.04
+LETTER, LINE, GAP = 0.042, 0.1, 0.055
 STROKES = {
     "boundary": 1.0,
     "old boundary": 0.5,
@@ -26,7 +26,7 @@ def captions(points: Array, texts: Sequence[str], box: Box, marks: Sequence[Mark
     if not len(points):
         return []
     if points.shape[1] == 3:
-        return [Mark("caption", points, texts=texts, sides=[(0, 1)] * len(texts))]
+        return [Mark("caption", points, texts=texts, sides=[(1, 0)] * len(texts))]
     obstacles, costs = _obstacles(marks, box)
     ways = np.array(SIDES)
     taken: list[tuple[Array, Array]] = []
@@ -45,12 +45,12 @@ def captions(points: Array, texts: Sequence[str], box: Box, marks: Sequence[Mark
     return [Mark("caption", points[list(chosen)], texts=kept, sides=list(chosen.values()))]
 
 
-def by_place(points: Array, numbers: Array) -> tuple[Array, list[str]]:
+def by_place(points: Array, numbers: Array, noun: str = "row") -> tuple[Array, list[str]]:
     """Row numbers, with one text for rows that coincide."""
     together: dict[tuple[float, ...], list[str]] = {}
     for point, number in zip(points.tolist(), numbers.tolist(), strict=True):
         together.setdefault(tuple(point), []).append(str(number))
-    texts = [f"row{'s' * (len(rows) > 1)} {', '.join(rows)}" for rows in together.values()]
+    texts = [f"{noun}{'s' * (len(rows) > 1)} {', '.join(rows)}" for rows in together.values()]
     return np.array(list(together)), texts
 
 

@@ -1,17 +1,19 @@
 """Learning curves, the proof of the bound, and an experiment's histogram."""
 
+import math
+
 import numpy as np
 
 from novikoff.learn.outcome import History
 from novikoff.model.source import Array
 from novikoff.model.text import count
 from novikoff.show.geometry.picture import Axis, Mark, Picture, joined
-from novikoff.show.geometry.words import figure
+from novikoff.show.geometry.words import RAISED, figure
 from novikoff.workflows.bound import Bound
 from novikoff.workflows.experiment import Experiment
 
 MOST_PASSES = 200  # beyond this, passes go on a logarithmic axis and neighbours are averaged
-MOST_DOTS = 40
+MOST_DOTS = 20
 MEASURES = {
     "updates": "updates",
     "passes": "passes",
@@ -42,14 +44,15 @@ def proof_chart(bound: Bound, updates: Array, weights: Array) -> Picture:
     marks = [
         Mark("margin", np.vstack([floor, ceiling[::-1]])),
         Mark("old boundary", ceiling, "√k·η·R, the ceiling"),
-        *_series(updates, np.sqrt(sides["|v|^2"]), "|v|, the length of v = (w, b)", 1),
-        *_series(updates, sides["u.v"], "u·v, its progress along u", 0),
         Mark("boundary", floor, "k·η·γ, the floor"),
-        Mark("shared point", floor[1:], f"they meet at (R/γ)² = {figure(most)}"),
+        _series(updates, sides["u.v"], "u·v, the progress along u", 0),
+        _series(updates, np.sqrt(sides["|v|^2"]), "|v|, the length of (w, b)", 1),
+        Mark("shared point", floor[1:], f"(R/γ)² = {figure(most)}"),
     ]
     axes = [_log_axis("updates k", 1, most), _log_axis("length", floor[0, 1], floor[1, 1])]
-    title = f"Novikoff's bound: {count(int(updates[-1]), 'update')} ≤ {figure(most)}"
-    return Picture(title, axes, marks, [f"R = {figure(bound.radius)}, γ = {figure(bound.margin)}"])
+    made = f"{count(int(updates[-1]), 'update')} of at most {figure(most)}"
+    constants = f"R = {figure(bound.radius)}, γ = {figure(bound.margin)}"
+    return Picture("Novikoff's bound", axes, marks, [made, constants])
 
 
 def histogram(experiment: Experiment, measure: str | None = None) -> Picture:
@@ -63,7 +66,7 @@ def histogram(experiment: Experiment, measure: str | None = None) -> Picture:
     mean = np.array([[summary["mean"], 0], [summary["mean"], top]])
     marks = [
         *joined("bar", bars, None, 1),
-        Mark("old boundary", mean, f"mean {figure(mean[0, 0], 4)}"),
+        Mark("boundary", mean, f"mean {figure(mean[0, 0], 4)}"),
     ]
     spare = max(edges[1] - edges[0], (edges[-1] - edges[0]) / 20)
     whole = experiment.measures[measure].dtype.kind == "i"
@@ -89,12 +92,13 @@ def _per_pass(
     long = n_passes > MOST_PASSES
     edges = np.arange(n_passes + 1)
     if long:
-        edges = np.unique(np.geomspace(1, n_passes + 1, MOST_PASSES).round().astype(int)) - 1
+        starts = np.geomspace(1, n_passes, MOST_PASSES // 2).round().astype(int) - 1
+        edges = np.unique([*starts, n_passes])
     passes = (edges[:-1] + edges[1:] + 1) / 2
     marks = []
     for colour, (name, values) in enumerate(known.items(), first_colour):
         means = np.add.reduceat(values, edges[:-1]) / np.diff(edges)
-        marks += _series(passes, means, name, colour)
+        marks.append(_series(passes, means, name, colour))
     top = max(mark.at[:, 1].max() for mark in marks) or 1.0
     spare = max(0.3, n_passes / 30)
     across = Axis("pass", 1 - spare, n_passes + spare, whole=True)
@@ -106,12 +110,20 @@ def _per_pass(
     return Picture(f"{title} in {count(n_passes, 'pass', 'passes')}", axes, marks, notes)
 
 
-def _series(x: Array, y: Array, label: str, colour: int) -> list[Mark]:
+def _series(x: Array, y: Array, label: str, colour: int) -> Mark:
     at = np.column_stack([x, y]).astype(np.float64)
-    dots = [Mark("curve dots", at, None, colour)] * (len(at) <= MOST_DOTS)
-    return [Mark("curve", at, label, colour), *dots]
+    return Mark("beaded curve" if len(at) <= MOST_DOTS else "curve", at, label, colour)
 
 
 def _log_axis(name: str, low: float, high: float) -> Axis:
-    spare = max(1.15, (high / low) ** 0.04)
-    return Axis(name, low / spare, high * spare, log=True)
+    spare = max(1.15, (high / low) ** 0.05)
+    low, high = low / spare, high * spare
+    first, last = math.floor(math.log10(low)), math.floor(math.log10(high))
+    digits = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 60 * low else (1,)
+    ticks = []
+    for power in range(first, last + 1, (last - first) // 7 + 1):
+        for digit in (digit for digit in digits if low <= digit * 10.0**power <= high):
+            value, raised = digit * 10.0**power, f"10{str(power).translate(RAISED)}"
+            plain = first >= -4 and last <= 4
+            ticks.append((value, f"{value:g}" if plain else f"{digit}×" * (digit > 1) + raised))
+    return Axis(name, low, high, log=True, ticks=tuple(ticks))

@@ -8,6 +8,7 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.linear import LinearModel
+from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
 from novikoff.model.text import count
 from novikoff.proof import NOT_SEPARABLE
@@ -55,49 +56,66 @@ def _witness(proof: "Separability", all_rows: Rows, codes: Array) -> Picture:
     rows, witness = thinned(all_rows, codes, None, places), all_rows.take(np.unique(places))
     groups, sides = codes[rows.places], codes[witness.places]
     notes = thinning_notes(rows, all_rows, "the witness")
-    features, spread = Features(proof.preparation, len(proof.classes)), None
+    view: Features | Shadow = Features(proof.preparation, len(proof.classes))
     if proof.n_features > 3:
-        spread = Spread(proof.preparation, witness.X if len(witness) > 3 else rows.X, 2)
-        notes.append(f"The {proof.n_features:,} features are projected onto two directions.")
+        view = Shadow(proof.preparation, witness.X if len(witness) > 3 else rows.X)
+        notes.append(f"The {proof.n_features:,} features are projected onto a plane.")
+    points, corners = view.values(rows.X, groups), view.values(witness.X, sides)
+    shared = apex = points[:0]
+    if proof.shared_point is not None:
+        between_lanes = np.unique(sides).mean(keepdims=True)
+        shared = view.values(proof.shared_point[None], between_lanes)
+        if not proof.fit_intercept:
+            apex = view.values(np.zeros((1, proof.n_features)), between_lanes)
 
-    def place(X: Matrix, lanes: Array) -> Array:
-        return spread.place(X) if spread else features.values(X, lanes)
-
-    middle_lane = np.array([sides.mean() if len(sides) else 0])
-    points, corners = place(rows.X, groups), place(witness.X, sides)
-    shared = (
-        points[:0] if proof.shared_point is None else place(proof.shared_point[None], middle_lane)
-    )
-    apex = (
-        points[:0] if proof.fit_intercept else place(np.zeros((1, proof.n_features)), middle_lane)
-    )
-    in_view = np.vstack([points, corners, shared, apex])
-    box = Box.around(in_view).squared_up() if spread else features.box(in_view)
+    box = view.box(np.vstack([points, corners, shared, apex]))
+    if len(witness) > 2 and len(rows) > MOST_NUMBERED and proof.n_features > 1:
+        # Among many rows a witness is often tiny, and it is what the picture is for.
+        near = Box.around(np.vstack([corners, shared, apex]), 1.0).squared_up()
+        seen = abs(near.inward(points)).max(axis=1) < 1
+        if (near.half < box.half / 1.5).any() and not seen.all():
+            notes.append(f"A close-up: {count(int((~seen).sum()), 'row')} out of view.")
+            box, rows, points, groups = (
+                near,
+                rows.take(np.flatnonzero(seen)),
+                points[seen],
+                groups[seen],
+            )
 
     names = class_names(proof.classes, proof.preparation)
     dots, marks = Dots.of(rows, groups, names), []
-    if len(shared):
-        shape = "hull" if proof.fit_intercept else "cone"
-        for side in np.unique(sides).tolist():
-            marks += _hull(corners[sides == side], apex, box, side)
-        where = f" {vector(shared[0, : proof.n_features], 4)}" if not spread else ""
-        star = [Mark("shared point", shared, f"in both {shape}s{where}")]
-    if len(witness) in (0, len(rows)):
-        marks += dots.marks(points, dots.size)
-    else:
+    for side in np.unique(sides).tolist() if len(shared) else ():
+        marks += _hull(corners[sides == side], apex, box, side)
+    if 0 < len(witness) < len(rows):
         marks += dots.marks(points, dots.size, "faint rows")
-        chosen = Dots.of(witness, sides, names, in_legend=False)
-        dots = replace(chosen, size=max(dots.size, min(chosen.size, 8)))
-        marks += dots.marks(corners, dots.size)
-    marks += rings("ring", corners, dots.size, slice(None), "witness row")
-    marks += star if len(shared) else []
+        dots, points = Dots.of(witness, sides, names, in_legend=False), corners
+    size = min(dots.size, 8) if len(rows) > MOST_NUMBERED else dots.size
+    marks += dots.marks(points, size) + rings("ring", corners, size, slice(None), "witness row")
+    if len(shared):
+        where = vector(shared[0, : proof.n_features], 4) if view.fixed else "a point"
+        shapes = "hulls" if proof.fit_intercept else "cones"
+        marks.append(Mark("shared point", shared, f"{where} in both {shapes}"))
     if len(witness) <= MOST_NUMBERED:
         marks += captions(*by_place(corners, witness.numbers), box, marks)
+    return Picture(_title(proof, len(witness)), view.axes(box), marks, notes, box.to_scale)
 
-    axes = features.axes(box)
-    if spread:
-        axes = list(map(Axis, ["leading direction", "second direction"], box.low, box.high))
-    return Picture(_title(proof, len(witness)), axes, marks, notes, box.to_scale)
+
+class Shadow(Spread):
+    """Many features, seen along the two directions that spread the given rows most."""
+
+    fixed = False
+
+    def __init__(self, preparation: Preparation, X: Matrix) -> None:
+        super().__init__(preparation, X, 2)
+
+    def values(self, X: Matrix, groups: Array) -> Array:
+        return self.place(X)
+
+    def box(self, points: Array) -> Box:
+        return Box.around(points).squared_up()
+
+    def axes(self, box: Box) -> list[Axis]:
+        return list(map(Axis, ["leading direction", "second direction"], box.low, box.high))
 
 
 def _title(proof: "Separability", n_witnesses: int) -> str:

@@ -1,27 +1,31 @@
 """A traced run as a row of pictures: the start, the updates, and the result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.learn import outcome
+from novikoff.learn.kernel_trace import KernelTrace
 from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
-from novikoff.model.linear import LinearModel
-from novikoff.model.source import Array
+from novikoff.model.source import Array, Block
 from novikoff.model.text import count
 from novikoff.show.geometry.picture import Mark, Picture
 from novikoff.show.geometry.rows import MOST_DRAWN, Rows
-from novikoff.show.geometry.scene import Scene, mistaken, normal, out_of_sight, rings
+from novikoff.show.geometry.scene import Scene, normal, out_of_sight, rings
 from novikoff.show.geometry.shapes import Box
+from novikoff.show.geometry.words import support_of
+from novikoff.show.summary import KEPT
 from novikoff.workflows.fit import Fit, linear_model
+from novikoff.workflows.kernel_fit import Expansion
 
 COARSE_GRID = 72
 FEWEST_UPDATES, LAST_UPDATES = 12, 4
 MOST_WORK = 200_000_000  # multiply-adds, over all frames
-MOST_MOVING = 200_000  # points, over all frames, where the view moves them
+MOST_MOVING = 300_000  # coordinates and sizes that change, over all frames
 # A picture must not pass off other weights as the updates' own.
 RETURNED = {
     outcome.SOLVER: "The updates stalled: this is the solver's separator.",
@@ -45,7 +49,7 @@ class Film:
             raise InputError("Stepping through a run needs its updates: fit with trace=True.")
         self.fit, self.all_rows = fit, rows
         self.trace: Trace = fit.trace
-        most = min(most_updates, _affordable(fit, rows))
+        most = min(most_updates, _affordable(fit, self.trace, rows))
         self.updates = chosen_updates(self.trace.n_updates, most)
         self.scene = fitted_scene(fit, rows, self.trace.rows[self.updates - 1])
         self.result = result_picture(fit, self.scene)
@@ -56,33 +60,32 @@ class Film:
         return [f"{shown} of the {made:,} updates are shown."] * (shown < made)
 
     def frames(self) -> list[Frame]:
-        models = self._models()
-        frames = [Frame(self._picture("Start", models[0], self._sizes(None)))]
-        for update, step in zip(self.updates.tolist(), self._steps(), strict=True):
+        models, dots = self._models(), self.scene.dots
+        dual = self.fit.options.form == "dual"
+        start = dots.sizes(np.zeros(len(self.scene.rows)) if dual else None)
+        frames = [Frame(self._picture("Start", models[0], start))]
+        most = self.fit.alpha.max() if self.fit.alpha is not None else None
+        for update, step in zip(
+            self.updates.tolist(), self.trace.steps(self.updates - 1), strict=True
+        ):
             before, row = models[update - 1], self.all_rows.take(np.array([step.row]))
             title = f"Update {update:,} of {self.trace.n_updates:,}: row {row.numbers[0]}"
-            picture = self._picture(title, models[update], self._sizes(step), before, step)
+            alpha = None if step.alpha is None else step.alpha[self.scene.rows.places]
+            picture = self._picture(title, models[update], dots.sizes(alpha, most), before, step)
             frames.append(Frame(picture, step, before, row))
         return [*frames, Frame(self.result)]
 
-    def _steps(self) -> Iterator[Step]:
-        return self.trace.steps(self.updates - 1)
-
     def _models(self) -> dict[int, Model]:
+        """One replay gives them all."""
         counts = sorted({0, *self.updates.tolist(), *(self.updates - 1).tolist()})
-        if self.trace.vector != "w":
-            return {at: self.fit.model_at(at) for at in counts}
-        planes = self.trace.weights_at(counts)  # one replay for all
-        return {at: linear_model(self.fit.problem, w) for at, w in zip(counts, planes, strict=True)}
-
-    def _sizes(self, step: Step | None) -> Array | float:
-        if self.trace.vector == "w":
-            return self.scene.dots.size
-        alpha = np.zeros(len(self.scene.rows))
-        if step is not None and step.update:
-            steps = self.trace.alpha_at(step.update, len(self.all_rows))
-            alpha = abs(steps[:, self.scene.rows.places]).max(axis=0)
-        return self.scene.dots.sizes(alpha, max(alpha.max(), row_alpha(self.fit).max()))
+        problem, rows = self.fit.problem, self.all_rows
+        make: Callable[[Array], Model] = partial(linear_model, problem)
+        if (
+            isinstance(self.trace, KernelTrace)
+            and (support := support_of(self.fit.model)) is not None
+        ):
+            make = Expansion(problem, support.kernel, Block(rows.X, rows.places)).model
+        return dict(zip(counts, map(make, self.trace.weights_at(counts)), strict=True))
 
     def _picture(
         self, title: str, model: Model, sizes: Array | float, before: Model | None = None,
@@ -93,57 +96,44 @@ class Film:
         points = view.place(model, scene.rows, scores)
         updated = scene.rows.find([] if step is None else [step.row])
         old = points[:0]
-        if before is not None and not view.fixed:
-            row = scene.rows.take(updated)
-            old = view.place(before, row, before.scores(row.X))
-        box = view.box(np.vstack([points, old]))
+        if before and not view.fixed:
+            old = view.place(before, scene.rows, before.scores(scene.rows.X))[updated]
+        box = view.steady_box(np.vstack([points, old]))
         field = view.field(model, box, COARSE_GRID)
-        marks = scene.regions(field)
-        if view.fixed and step and not self.trace.joint and len(model.classes) > 2:
-            # One against the rest: the update is about this class's own boundary.
+        earlier = view.field(before, box, COARSE_GRID) if before and view.fixed else None
+        marks, notes = scene.regions(field), scene.formulas(model)
+        if earlier and step and not self.trace.joint and len(model.classes) > 2:
             line = model.classes.tolist().index(step.against)
-            title += f", for {scene.names[line]} against the rest"
-            field, earlier = (
-                field.alone(line),
-                view.field(before or model, box, COARSE_GRID).alone(line),
-            )
-        else:
-            earlier = view.field(before, box, COARSE_GRID) if before and view.fixed else None
+            field, earlier = field.alone(line), earlier.alone(line)
+            notes.append(f"The boundary is that of {scene.names[line]} against the rest.")
         boundary = field.boundary()
-        marks += scene.boundary(earlier.boundary(), True, "boundary before") if earlier else []
-        marks += scene.boundary(boundary) + normal(field, boundary, view.fixed)
-        marks += scene.dots.marks(points, sizes)
-        wrong = mistaken(scene.rows, scores)
-        marks += rings("mistake", points, sizes, wrong, "predicted wrongly")
-        marks += rings("updated", points, sizes, updated, "the row just updated on")
-        marks += _move(old, points[updated], box)
-        marks += scene.numbers(points, box, marks, np.zeros(0))
-        notes = scene.formulas(model) + out_of_sight(model, boundary) + scene.notes
+        marks += scene.boundary(earlier.boundary(), before=True) if earlier else []
+        marks += scene.boundary(boundary)
+        marks += scene.dots.marks(points, sizes) + scene.mistakes(points, sizes, scores)
+        marks += normal(field, boundary, view.fixed)
+        marks += rings("updated", points, sizes, updated, "this update's row")
+        marks += _move(old, points[updated], box) + scene.numbers(points, box, marks)
+        notes += out_of_sight(model, boundary) + scene.notes
         return Picture(title, view.axes(box), marks, notes, box.to_scale)
 
 
 def fitted_scene(fit: Fit, rows: Rows, *needed: Array) -> Scene:
-    if len(rows) != fit.problem.n_rows:
-        raise InputError(
-            f"Pass the {count(fit.problem.n_rows, 'row')} that the model was fitted on."
-        )
-    return Scene(fit.model, rows, [*needed, *heaviest(row_alpha(fit))])
+    return Scene(fit.model, rows, [*needed, heaviest(fit.alpha)])
 
 
 def result_picture(fit: Fit, scene: Scene) -> Picture:
     title = f"{scene.verdict}, after {count(fit.outcome.n_updates, 'update')}"
-    picture = scene.picture(title, alpha=row_alpha(fit) if fit.options.form == "dual" else None)
-    source = RETURNED.get(fit.stop_reason)
+    picture = scene.picture(title, alpha=fit.alpha if fit.options.form == "dual" else None)
+    kept = KEPT.get(fit.settings.keep)
+    source = RETURNED.get(fit.stop_reason, kept and f"The model is {kept}.")
     return replace(picture, notes=[*picture.notes, source]) if source else picture
 
 
-def row_alpha(fit: Fit) -> Array:
-    return np.zeros(0) if fit.alpha is None else abs(np.atleast_2d(fit.alpha)).max(axis=0)
-
-
-def heaviest(alpha: Array) -> list[Array]:
-    """The support rows, from the largest alpha down."""
-    return [np.argsort(-alpha, kind="stable")[: np.count_nonzero(alpha)]]
+def heaviest(alpha: Array | None) -> Array:
+    """The rows that were updated on, from the largest alpha down."""
+    if alpha is None:
+        return np.zeros(0, np.int64)
+    return np.argsort(-alpha, kind="stable")[: np.count_nonzero(alpha)]
 
 
 def chosen_updates(made: int, most: int) -> Array:
@@ -157,28 +147,26 @@ def chosen_updates(made: int, most: int) -> Array:
 
 def shared_legend(frames: list[Frame]) -> list[Mark]:
     """One legend for all frames, so that it does not flicker."""
-    marks = {mark.label: mark for frame in frames for mark in frame.picture.legend}
+    legends = sorted((frame.picture.legend for frame in frames), key=len, reverse=True)
+    marks = {mark.label: mark for legend in legends for mark in legend}
     return replace(frames[-1].picture, marks=list(marks.values())).legend
 
 
 def _move(old: Array, new: Array, box: Box) -> list[Mark]:
-    """Where the rows move and the boundary stays, an arrow shows how far the update took its row."""
+    """Where the rows move and the boundary stays, an arrow shows how the updated row moved."""
     if not len(old):
         return []
     far = abs(box.inward(old) - box.inward(new)).max() > 0.05
-    arrow = [Mark("move", np.vstack([old, new]), "its move in this update")] * bool(far)
+    arrow = [Mark("move", np.vstack([old, new]), "its move")] * bool(far)
     return [*arrow, Mark("old place", old)]
 
 
-def _affordable(fit: Fit, rows: Rows) -> int:
+def _affordable(fit: Fit, trace: Trace, rows: Rows) -> int:
     """How many updates can be shown in a moment, and in a file that can be mailed."""
-    drawn, model = min(len(rows), MOST_DRAWN), fit.model
-    width, k = model.preparation.n_features, len(model.classes)
+    drawn, width, k = min(len(rows), MOST_DRAWN), rows.X.shape[1], len(fit.model.classes)
     per_row = rows.X.size / len(rows)  # a sparse matrix counts only what it stores
-    work = k * (20 * width + drawn * per_row) + 2000 * k**3 * (width <= 3)
-    if not isinstance(model, LinearModel) and fit.options.form == "dual":
-        work += (
-            (drawn + 2 * COARSE_GRID**2) * np.count_nonzero(row_alpha(fit)) * (10 + per_row) / 20
-        )
-    moving = width > 2 or fit.options.form == "dual"
-    return max(FEWEST_UPDATES, int(min(MOST_WORK // work, MOST_MOVING // drawn if moving else 1e9)))
+    work = 20 * trace.step_size + k * drawn * per_row + 2000 * k**3 * (width <= 3)
+    if isinstance(trace, KernelTrace):
+        work += (drawn + COARSE_GRID**2) * len(heaviest(fit.alpha)) * (1 + per_row / 10)
+    moving = (width > 2) + (k > 2) + (fit.options.form == "dual")
+    return max(FEWEST_UPDATES, int(min(MOST_WORK / work, MOST_MOVING / (drawn * moving + 1))))

@@ -15,7 +15,7 @@ class Axis:
     high: float
     log: bool = False
     whole: bool = False  # whether only whole numbers make sense on it
-    ticks: tuple[str, ...] = ()  # names for the places 0, 1, 2, ...
+    ticks: tuple[tuple[float, str], ...] = ()  # places and their names, if not the usual ones
 
 
 @dataclass(frozen=True, eq=False)

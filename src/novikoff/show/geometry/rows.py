@@ -14,7 +14,7 @@ from novikoff.model.source import Array, Matrix
 from novikoff.workflows.labels import as_labels, positions
 
 MOST_DRAWN = 2000
-MOST_MISTAKES = 300  # up to this many are all drawn; more show up in a sample anyway
+MOST_MISTAKES = 300  # up to this many are all drawn; more would crowd out the sample
 NEAREST = 10  # rows of each class that are drawn for being nearest to the boundary
 
 
@@ -65,7 +65,7 @@ def leads(scores: Array, codes: Array) -> Array:
 def thinned(rows: Rows, groups: Array, lead: Array | None, *needed: Any) -> Rows:
     """A fair sample, and the rows that matter.
 
-    Those are `needed`, the mistakes or the worst of them, and each class's nearest to the boundary.
+    Those are `needed`, the mistakes or a few of them, and each class's nearest to the boundary.
     """
     if len(rows) <= MOST_DRAWN:
         return rows
@@ -76,7 +76,7 @@ def thinned(rows: Rows, groups: Array, lead: Array | None, *needed: Any) -> Rows
         kept.append(members[:NEAREST] if lead is None else _least(abs(lead[members]), members))
     if lead is not None:
         wrong = np.flatnonzero(lead <= 0)
-        kept.append(wrong if len(wrong) <= MOST_MISTAKES else _least(lead[wrong], wrong))
+        kept.append(wrong if len(wrong) <= MOST_MISTAKES else chance.choice(wrong, 2 * NEAREST))
     chosen = np.unique(np.concatenate(kept))
     sample = chance.choice(len(rows), MOST_DRAWN, replace=False)
     sample = sample[~np.isin(sample, chosen)][: max(MOST_DRAWN - len(chosen), MOST_DRAWN // 4)]
@@ -86,7 +86,7 @@ def thinned(rows: Rows, groups: Array, lead: Array | None, *needed: Any) -> Rows
 def thinning_notes(drawn: Rows, rows: Rows, what_matters: str) -> list[str]:
     if len(drawn) == len(rows):
         return []
-    return [f"{len(drawn):,} of {len(rows):,} rows are drawn: {what_matters}, and a random sample."]
+    return [f"{len(drawn):,} of {len(rows):,} rows are drawn: {what_matters} and a random sample."]
 
 
 def _least(values: Array, members: Array) -> Array:

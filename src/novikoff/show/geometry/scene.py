@@ -9,7 +9,6 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.base import Model
 from novikoff.model.linear import LinearModel
-from novikoff.model.matrix import dense
 from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array
 from novikoff.model.text import count
@@ -19,11 +18,12 @@ from novikoff.show.geometry.picture import Mark, Picture, joined
 from novikoff.show.geometry.rows import Rows, leads, thinned, thinning_notes
 from novikoff.show.geometry.shapes import Box, length
 from novikoff.show.geometry.views import Features, groups_of, view_of, weight_length
-from novikoff.show.geometry.words import class_names, figure, formulas
+from novikoff.show.geometry.words import class_names, equations_of, figure, support_of
 
 MOST_CLASSES = 100
 MOST_IN_LEGEND = 12
 MOST_NUMBERED = 10
+MOST_RINGS = 30
 RING_GAP = 7.0
 
 
@@ -39,7 +39,7 @@ class Scene:
         self.errors = None if rows.codes is None else int(mistaken(rows, scores).sum())
         self.least_lead = float(lead.min())
         self.rows = thinned(rows, groups, lead, *needed)
-        self.notes = thinning_notes(self.rows, rows, "those that matter most to the boundary")
+        self.notes = thinning_notes(self.rows, rows, "the key rows")
         self.view = view_of(model, self.rows)
         self.names = class_names(model.classes, model.preparation)
         self.scores = scores[self.rows.places]
@@ -68,24 +68,23 @@ class Scene:
         field = view.field(model, box)
         boundary = field.boundary()
         marks = self.regions(field) + (self._band(field) if new is not self else [])
-        marks += self.boundary(boundary) + normal(field, boundary, view.fixed)
+        marks += self.boundary(boundary)
         notes = self.formulas(model) + out_of_sight(model, boundary) + self.notes
 
         sizes = self.dots.sizes(None if alpha is None else alpha[self.rows.places])
         if new is not self:
             marks += self.dots.marks(points, sizes)
+        marks += normal(field, boundary, view.fixed)
         if alpha is not None:
             notes.append("The larger a marker, the larger its row's α.")
-        marks += rings(
-            "mistake", points, sizes, mistaken(self.rows, self.scores), "predicted wrongly"
-        )
+        marks += self.mistakes(points, sizes, self.scores)
         if touching is not None:
             marks += rings("ring", points, sizes, self.rows.find(touching), "touches the margin")
         if new is not None:
             marks += new.dots.new_marks(fresh)
             notes += new.notes if new is not self else []
         named, at = (self, points) if new is None else (new, fresh)
-        marks += named.numbers(at, box, marks, touching)
+        marks += named.numbers(at, box, marks, touching, "row" if named is self else "new row")
         return Picture(title or self.verdict, view.axes(box), marks, notes, box.to_scale)
 
     def regions(self, field: Flat | Curved) -> list[Mark]:
@@ -94,25 +93,38 @@ class Scene:
             return joined("margin", regions.get(0, []), "a rival wins")
         return [mark for c, pieces in regions.items() for mark in joined("region", pieces, None, c)]
 
-    def boundary(
-        self, pieces: list[Array], old: bool = False, label: str = "boundary"
-    ) -> list[Mark]:
+    def boundary(self, pieces: list[Array], before: bool = False) -> list[Mark]:
         role = "plane" if len(self.view.names) == 3 else "boundary"
-        return joined(f"old {role}" if old else role, pieces, label)
+        if before:
+            return joined(f"old {role}", pieces, "boundary before")
+        return joined(role, pieces, "boundary")
+
+    def mistakes(self, points: Array, sizes: Array | float, scores: Array) -> list[Mark]:
+        """Many rings would hide the rows, whose colours show the same thing."""
+        wrong = np.flatnonzero(mistaken(self.rows, scores))
+        return rings("mistake", points, sizes, wrong, "predicted wrongly") * (
+            len(wrong) <= MOST_RINGS
+        )
 
     def formulas(self, model: Model) -> list[str]:
-        brief = isinstance(model, LinearModel) and self.view.fixed and len(model.coef) <= 3
-        return formulas(model) if brief else []  # type: ignore[arg-type]
+        """Only those that are short enough to take in at a glance."""
+        brief = self.view.fixed and len(model.classes) <= 3
+        return equations_of(model) if brief or not isinstance(model, LinearModel) else []
 
     def numbers(
-        self, points: Array, box: Box, marks: list[Mark], among: Array | None = None
+        self,
+        points: Array,
+        box: Box,
+        marks: list[Mark],
+        among: Array | None = None,
+        noun: str = "row",
     ) -> list[Mark]:
-        """Row numbers and the name of w, where there are few enough to read."""
+        """Row numbers, where there are few enough to read."""
         chosen = np.arange(len(points))
         if len(chosen) > MOST_NUMBERED:
             chosen = chosen[:0] if among is None else self.rows.find(among)
         chosen = chosen if len(chosen) <= MOST_NUMBERED else chosen[:0]
-        return captions(*by_place(points[chosen], self.rows.numbers[chosen]), box, marks)
+        return captions(*by_place(points[chosen], self.rows.numbers[chosen], noun), box, marks)
 
     def _band(self, field: Flat | Curved) -> list[Mark]:
         size = weight_length(self.model)
@@ -131,10 +143,8 @@ class Scene:
         if not alone or not isinstance(view, Features):
             return []
         if not isinstance(model, LinearModel):
-            support = getattr(model, "support", None)
-            return (
-                [] if support is None else [view.values(dense(support), np.zeros(support.shape[0]))]
-            )
+            kept = getattr(support_of(model), "rows", None)
+            return [] if kept is None else [view.values(kept, np.zeros(kept.shape[0]))]
         planes = np.column_stack(model.in_user_units())
         if len(planes) > 1:
             best, second = np.argsort(-self.scores[0], kind="stable")[:2]
@@ -144,7 +154,7 @@ class Scene:
             return []
         distances = (points[:, : len(w)] @ w + b) / size
         mirrored = points[abs(distances).argmin()].copy()
-        mirrored[: len(w)] -= 1.5 * distances[abs(distances).argmin()] * w / size
+        mirrored[: len(w)] -= 2 * distances[abs(distances).argmin()] * w / size
         return [mirrored[None]]
 
 
@@ -222,14 +232,14 @@ def rings(role: str, points: Array, sizes: Array | float, chosen: Any, label: st
 def normal(field: Flat | Curved, boundary: list[Array], in_feature_space: bool) -> list[Mark]:
     """The direction of w, where the axes' scales let it stand at right angles to the boundary."""
     box = field.box
-    flat = isinstance(field, Flat) and len(field.planes) == 1
-    if not (flat and boundary and in_feature_space and box.to_scale):
+    if not (isinstance(field, Flat) and len(field.planes) == 1):
         return []
-    w, foot = field.planes[0, :-1], boundary[0].mean(axis=0)  # type: ignore[union-attr]
+    if not (boundary and in_feature_space and box.to_scale):
+        return []
+    w, foot = field.planes[0, :-1], boundary[0].mean(axis=0)
     tip = foot + 0.3 * box.half.min() * w / length(w)
-    return [Mark("normal", np.array([foot, tip]), "direction of w")] * bool(
-        abs(box.inward(tip)).max() <= 1
-    )
+    in_view = abs(box.inward(tip)).max() <= 1
+    return [Mark("normal", np.array([foot, tip]), "direction of w")] if in_view else []
 
 
 def out_of_sight(model: Model, boundary: list[Array]) -> list[str]:

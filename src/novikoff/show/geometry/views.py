@@ -18,7 +18,7 @@ from novikoff.show.geometry.fields import Curved, Flat
 from novikoff.show.geometry.picture import Axis
 from novikoff.show.geometry.rows import Rows, leads
 from novikoff.show.geometry.shapes import Box, length
-from novikoff.show.geometry.words import short
+from novikoff.show.geometry.words import short, support_of
 
 FINE_GRID = 240
 POWER_STEPS = 25
@@ -41,6 +41,13 @@ class View(ABC):
 
     @abstractmethod
     def box(self, points: Array) -> Box: ...
+
+    def steady_box(self, points: Array) -> Box:
+        """For a film: heights keep zero in the middle, and their range changes only in jumps."""
+        box = self.box(points)
+        if self.fixed:
+            return box
+        return Box(np.array([box.centre[0], 0]), np.array([box.half[0], _reach(points[:, 1])]))
 
     def axes(self, box: Box) -> list[Axis]:
         return list(map(Axis, self.names, box.low.tolist(), box.high.tolist()))
@@ -68,7 +75,7 @@ class Features(View):
     def box(self, points: Array) -> Box:
         tight = Box.around(points, 0)
         origin = np.where(abs(tight.centre) <= 2 * tight.half, 0.0, tight.centre)
-        box = Box.around(np.vstack([points, origin]), 0.3 if len(points) < FEW_ROWS else 0.1)
+        box = Box.around(np.vstack([points, origin]), 0.4 if len(points) < FEW_ROWS else 0.1)
         if self.on_a_line:
             return Box(np.array([box.centre[0], 0.0]), np.array([box.half[0], 1.0]))
         return box.squared_up()
@@ -122,6 +129,9 @@ class Differences(View):
     def box(self, points: Array) -> Box:
         return Box.around(np.vstack([points, [0.0, 0.0]]))
 
+    def steady_box(self, points: Array) -> Box:
+        return Box(np.zeros(2), np.array([_reach(points[:, 0]), _reach(points[:, 1])]))
+
     def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
         return Flat(np.array([[-1.0, 0, 0], [0, 0, 0], [0, 1, 0]]), box)
 
@@ -149,7 +159,7 @@ class Leads(View):
 
     def axes(self, box: Box) -> list[Axis]:
         across, up = super().axes(box)
-        ticks = self.labels if len(self.labels) <= MOST_TICKS else ()
+        ticks = tuple(enumerate(self.labels)) if len(self.labels) <= MOST_TICKS else ()
         name = "class" if ticks else "position of the class, from 0"
         return [Axis(name, across.low, across.high, whole=True, ticks=ticks), up]
 
@@ -192,7 +202,8 @@ def view_of(model: Model, rows: Rows) -> View:
 
 def has_features(model: Model) -> bool:
     """A precomputed kernel's columns are other rows, and places between them mean nothing."""
-    return getattr(getattr(model, "kernel", None), "name", None) != "precomputed"
+    support = support_of(model)
+    return support is None or support.kernel.name != "precomputed"
 
 
 def groups_of(rows: Rows, scores: Array) -> Array:
@@ -212,6 +223,10 @@ def _box_around_zero(points: Array) -> Box:
     """With room on both sides of the line at height zero."""
     reach = abs(points[:, 1]).max() / 5 or 1.0
     return Box.around(np.vstack([points, [points[0, 0], reach], [points[0, 0], -reach]]))
+
+
+def _reach(values: Array) -> float:
+    return 1.08 * 2 ** np.ceil(np.log2(abs(values).max() or 1.0))
 
 
 def _unit_apart_from(way: Array, others: list[Array]) -> Array:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from novikoff.model.base import Model
+from novikoff.model.kernel import Support
 from novikoff.model.linear import LinearModel
 from novikoff.model.preparation import NumberedNames, Preparation
 from novikoff.model.source import Array
-from novikoff.model.text import number, plain
+from novikoff.model.text import count, number, plain
 from novikoff.show.summary import MOST_CLASSES, MOST_TERMS, equation
 
 MOST_VALUES = 6
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def short(name: object, most: int = 28) -> str:
@@ -21,7 +24,7 @@ def short(name: object, most: int = 28) -> str:
 
 
 def figure(value: float, digits: int = 5) -> str:
-    whole = 10_000 <= abs(value) < 1e12
+    whole = 10 ** max(digits - 1, 4) <= abs(value) < 1e12
     return (f"{value:,.0f}" if whole else number(value, digits)).replace("-", "−")
 
 
@@ -30,16 +33,30 @@ def vector(values: Array, digits: int = 5) -> str:
     return f"({', '.join(shown + ['…'] * (len(values) > MOST_VALUES))})"
 
 
+def label_text(label: object) -> str:
+    return str(label).replace("-", "−") if type(label) is int else short(label)
+
+
 def class_names(classes: Array, preparation: Preparation) -> list[str]:
     """Labels such as 1 or "no" say little without the name of their column."""
-    labels = [figure(c, 12) if type(c) is int else short(c) for c in classes.tolist()]
+    labels = list(map(label_text, classes.tolist()))
     if max(map(len, labels)) > 5:
         return labels
     column = short(preparation.target, 20) if preparation.named and preparation.target else "y"
     return [f"{column} = {label}" for label in labels]
 
 
-def formulas(model: LinearModel, digits: int = 5) -> list[str]:
+def support_of(model: Model) -> Support | None:
+    return getattr(model, "support", None)
+
+
+def equations_of(model: Model) -> list[str]:
+    if isinstance(model, LinearModel):
+        return _formulas(model)
+    return [] if (support := support_of(model)) is None else [_kernel_formula(support)]
+
+
+def _formulas(model: LinearModel, digits: int = 5) -> list[str]:
     """The score of each of the first hyperplanes, in the user's units."""
     coef, intercept = model.in_user_units()
     labels = model.classes.tolist()[:MOST_CLASSES]
@@ -48,6 +65,20 @@ def formulas(model: LinearModel, digits: int = 5) -> list[str]:
         f"{title} = {_formula(w, b, model.preparation.feature_names, digits)}"
         for title, w, b in zip(titles, coef, intercept, strict=False)
     ]
+
+
+def _kernel_formula(support: Support) -> str:
+    kernel = support.kernel
+    gamma = "" if kernel.gamma == 1 else f"{figure(kernel.gamma, 4)} "
+    power = str(kernel.degree).translate(RAISED)
+    constant = f" {'−+'[kernel.coef0 > 0]} {figure(abs(kernel.coef0), 4)}" if kernel.coef0 else ""
+    formula = {
+        "linear": "= x·z",
+        "poly": f"= ({gamma}x·z{constant}){power}",
+        "rbf": f"= exp(−{gamma}|x − z|²)",
+        "precomputed": "is precomputed",
+    }.get(kernel.name, "is a given function")
+    return f"K(x, z) {formula}, with {count(len(support), 'support row')}"
 
 
 def _formula(w: Array, b: float, names: Sequence[str], digits: int) -> str:

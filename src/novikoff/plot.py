@@ -1,0 +1,187 @@
+"""Pictures from Python. docs/pictures.md shows each of them.
+
+`model` is a fitted estimator or what `novikoff.load` returns. Rows are `X, y` or a Dataset.
+Functions that draw take Matplotlib axes as `ax`, make a figure if given none, and return the axes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from novikoff.errors import InputError
+from novikoff.learn.outcome import PARTIAL_FIT
+from novikoff.model.base import Model
+from novikoff.model.dataset import Account
+from novikoff.model.files import PathLike, check_outputs
+from novikoff.model.source import Array
+from novikoff.show import outputs, story
+from novikoff.show.findings import Findings
+from novikoff.show.geometry import charts
+from novikoff.show.geometry.evidence import evidence
+from novikoff.show.geometry.film import heaviest
+from novikoff.show.geometry.picture import Picture
+from novikoff.show.geometry.rows import Rows
+from novikoff.show.geometry.scene import Scene
+from novikoff.workflows.fit import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from novikoff.show.page.document import Report
+    from novikoff.workflows.experiment import Experiment
+    from novikoff.workflows.separability import Separability
+
+__all__ = ["animate", "bound", "boundary", "curves", "histogram", "loss", "report", "verdict"]
+
+
+def boundary(
+    model: Any, X: Any, y: Any = None, *, new: Any = None, title: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:  # fmt: skip
+    """The rows, the regions and the boundary. Rows in `new` are marked with their predictions.
+
+    Three features need axes made with `projection="3d"`.
+    """
+    plain = _model(model)
+    rows = Rows.of(X, y, plain.classes, plain.preparation)
+    trained_on = hasattr(model, "alpha_") and model._receipt.is_for(rows.X, rows.codes)
+    alpha = model.alpha_ if trained_on and model._receipt.options.form == "dual" else None
+    scene = Scene(plain, rows, [heaviest(alpha)])
+    marked = scene if rows.codes is None else None
+    if new is not None:
+        marked = Scene(plain, Rows.of(new, None, plain.classes, plain.preparation))
+    return _drawn(scene.picture(title, alpha=alpha, new=marked), ax)
+
+
+def verdict(proof: Separability, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """What `separability` found on these rows: the widest margin, or the witness."""
+    return _drawn(evidence(proof, Rows.of(X, y, proof.classes, proof.preparation)), ax)
+
+
+def curves(estimator: Any, *, ax: Axes | None = None) -> Axes:
+    """Updates made in each pass and, after a fit with `history` or `trace`, mistakes left."""
+    return _drawn(charts.mistakes_curve(_estimator(estimator).history_), ax)
+
+
+def loss(estimator: Any, *, ax: Axes | None = None) -> Axes:
+    """The perceptron's loss after each pass."""
+    history = _estimator(estimator).history_
+    if history.loss is None:
+        raise InputError("The loss was not recorded: fit with history=True.")
+    return _drawn(charts.loss_curve(history), ax)
+
+
+def bound(estimator: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The proof of Novikoff's theorem: its floor and its ceiling close in on a traced run."""
+    fit = _recalled(estimator, X, y)[0]
+    if fit.trace is None:
+        raise InputError("The proof follows each update: fit with trace=True.")
+    if isinstance(found := story.bound_for(fit), str):
+        raise InputError(found)
+    return _drawn(story.proof_pictures(fit, found)[0], ax)
+
+
+def histogram(
+    experiment: Experiment, measure: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """`measure` is "updates", "passes", "training_error" or "test_error"."""
+    if measure is not None and measure not in experiment.measures:
+        raise InputError(
+            f"measure must be one of {', '.join(experiment.measures)}, not {measure!r}."
+        )
+    return _drawn(charts.histogram(experiment, measure), ax)
+
+
+def animate(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    path: PathLike,
+    most_updates: int = outputs.MOST_FRAMES,
+) -> None:
+    """Write a traced run as a GIF. Of a longer run, `most_updates` updates are shown."""
+    _check_path("animate", path)
+    if not isinstance(most_updates, int) or not 10 <= most_updates <= 300:
+        raise InputError(f"most_updates must be from 10 to 300, not {most_updates!r}.")
+    outputs.save_animation(*_recalled(estimator, X, y), path, most_updates)
+
+
+def report(
+    subject: Any, X: Any, y: Any = None, *, path: PathLike | None = None, bound: bool = False
+) -> Report:
+    """The interactive page on a fitted estimator or a separability result; `path` saves it.
+
+    A fit with `trace=True` gets the player. `bound` asks for Novikoff's bound even on large data.
+    """
+    from novikoff.show.page.reports import check_report, fit_report
+
+    if path is not None:
+        _check_path("report", path)
+    if hasattr(subject, "verdict"):
+        rows = Rows.of(X, y, subject.classes, subject.preparation)
+        page = check_report(subject, _account(X, rows, subject), rows)
+    else:
+        fit, rows = _recalled(subject, X, y)
+        findings = Findings(fit, _account(X, rows, fit.model))
+        page = fit_report(findings, rows, story.bound_for(fit, only_if_quick=not bound))
+    if path is not None:
+        page.save(path)
+    return page
+
+
+def _drawn(picture: Picture, ax: Axes | None) -> Axes:
+    from novikoff.show.figures import drawing
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        canvas = pyplot.figure(figsize=drawing.size_for(picture))
+        canvas.set_layout_engine("compressed", w_pad=0.15, h_pad=0.15)
+        ax = drawing.add_axes(canvas, picture)
+    return drawing.draw(picture, ax)
+
+
+def _model(model: Any) -> Model:
+    return model if isinstance(model, Model) else _estimator(model).model_
+
+
+def _estimator(estimator: Any) -> Any:
+    if isinstance(estimator, Model):
+        raise InputError(
+            "A saved model keeps no record of its training. Pass the fitted estimator."
+        )
+    if not hasattr(estimator, "stop_reason_"):
+        raise InputError(
+            f"This {type(estimator).__name__} is not a fitted novikoff estimator. Call fit first; "
+            "of a pipeline, pass the last step and the transformed rows."
+        )
+    return estimator
+
+
+def _recalled(estimator: Any, X: Any, y: Any) -> tuple[Fit, Rows]:
+    if _estimator(estimator).stop_reason_ == PARTIAL_FIT:
+        raise InputError("This shows one call of fit, and the model came from partial_fit.")
+    rows = Rows.of(X, y, estimator.classes_, estimator.model_.preparation)
+    return estimator._receipt.recall(estimator, rows.X, rows.codes), rows
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Arrays(Account):
+    row_numbers: Array
+
+
+def _account(X: Any, rows: Rows, known: Any) -> Account:
+    if isinstance(X, Account):
+        return X
+    return _Arrays(
+        name="X", options={}, preparation=known.preparation, classes=known.classes,
+        n_rows=len(rows), row_numbers=rows.numbers,
+    )  # fmt: skip
+
+
+def _check_path(kind: str, path: PathLike) -> None:
+    outputs.check_formats({kind: Path(path)})
+    check_outputs([path], [])

@@ -1,0 +1,27 @@
+"""A fitted estimator in a few lines of HTML."""
+
+from html import escape
+from typing import Any
+
+from novikoff.model.text import count
+from novikoff.show.geometry.words import equations_of, label_text
+from novikoff.show.summary import STOPS, listed
+
+
+def summary_html(estimator: Any) -> str:
+    labels = [label_text(label) for label in estimator.classes_.tolist()]
+    two = f"{labels[1]} is positive, {labels[0]} is negative"
+    equations = equations_of(estimator.model_)
+    facts = [
+        ("Classes", two if len(labels) == 2 else listed(labels)),
+        *(("" if at else "Model", line) for at, line in enumerate(equations)),
+        ("Updates", f"{estimator.n_updates_:,} in {count(estimator.n_iter_, 'pass', 'passes')}"),
+        ("Converged", "yes" if estimator.converged_ else "no"),
+        ("Stopped", STOPS[estimator.stop_reason_]),
+    ]
+    left = 'style="text-align:left"'
+    rows = (
+        f"<tr><th {left}>{name}</th><td {left}>{escape(text)}</td></tr>" for name, text in facts
+    )
+    # The classes keep a notebook's MathJax from reading the dollar signs in names.
+    return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'

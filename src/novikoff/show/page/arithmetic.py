@@ -1,0 +1,161 @@
+"""One update, spelt out with its own numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff.model.kernel import KernelModel
+from novikoff.model.linear import LinearModel
+from novikoff.model.matrix import dense
+from novikoff.model.source import Array
+from novikoff.show.geometry.film import Film, Frame
+from novikoff.show.geometry.views import has_features
+from novikoff.show.geometry.words import figure, short, vector
+
+MOST_TERMS = 4
+Lines = list[tuple[str, str]]
+
+
+def spelt_out(film: Film, frame: Frame) -> Lines:
+    """Pairs of what is done and how."""
+    if frame.step is None:
+        return []
+    return Update(film, frame.step, frame.row, frame.before).lines()
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    film: Film
+    step: Any
+    row: Any
+    before: Any
+
+    def lines(self) -> Lines:
+        trace, settings = self.film.trace, self.film.fit.settings
+        number, label = self.row.numbers[0], short(self.step.label)
+        x = f" and x = {vector(self.x)}" if has_features(self.before) else ""
+        if trace.joint:
+            row = f"Row {number} has the label {label}{x}."
+        else:
+            sign = f"y = {'+1' if self.y > 0 else '−1'}"
+            said = str(self.step.label) == str(self.y) and len(trace.classes) == 2
+            against = f" for {short(self.step.against)}" if len(trace.classes) > 2 else ""
+            row = (
+                f"Row {number} has {sign if said else f'the label {label}, so {sign}{against},'}{x}"
+            )
+            row = row.rstrip(",") + "."
+        lines = [("Take", row), ("Mistake", self._mistake())]
+        if self.step.alpha is not None:
+            lines.append(("Update", self._alpha()))
+        for line, sign_of in self.moves:
+            if self.step.alpha is None:
+                lines.append(("Update", self._weights(line, sign_of)))
+            if settings.fit_intercept:
+                lines.append(("", self._bias(line, sign_of)))
+        if abs(self.change) != settings.step:
+            lines.append(
+                ("", f"Here η is {figure(settings.step)} times the row's weight or share.")
+            )
+        if self.before.preparation.scales is not None:
+            lines.append(("", "These numbers are in standardized units."))
+        return lines
+
+    @property
+    def at(self) -> int:
+        return self.step.update - 1
+
+    @property
+    def x(self) -> Array:
+        return dense(self.row.X)[0]
+
+    @property
+    def change(self) -> float:
+        return float(self.film.trace.changes[self.at] * self.film.trace.unit)
+
+    @property
+    def y(self) -> int:
+        return 1 if self.change > 0 else -1
+
+    @property
+    def moves(self) -> list[tuple[int, int]]:
+        """Each line of the weights that moves, and whether towards the row or away."""
+        trace = self.film.trace
+        rival = [(int(trace.rivals[self.at]), -1)] if trace.joint else []
+        return [(int(trace.lines[self.at]), self.y), *rival]
+
+    def _mistake(self) -> str:
+        score, margin = self.step.score, self.film.fit.settings.margin
+        limit = f"≤ {figure(margin)}" + (", the margin" if margin else "")
+        if self.film.trace.joint:
+            own, rival = short(self.step.label), short(self.step.against)
+            return f"score[{own}] − score[{rival}] = {figure(score)} {limit}"
+        dual = self.step.alpha is not None
+        formula = "y(Σ αⱼyⱼK(xⱼ, x) + b)" if dual else "y(w·x + b)"
+        sums = [f"{figure(self.y)} × {term}" for term in (*self._terms(), _factor(score))]
+        formula = (
+            formula.replace("K(xⱼ, x)", "(xⱼ·x)")
+            if isinstance(self.before, LinearModel)
+            else formula
+        )
+        return f"{formula} = {sums[0]} = {figure(self.y * score)} {limit}"
+
+    def _terms(self) -> list[str]:
+        """The score as a sum of products, if they are few and the weights have not shrunk since."""
+        line, film = self.moves[0][0], self.film
+        if film.fit.settings.penalised:
+            return []
+        if self.step.alpha is None:
+            weights, values = self.before.coef[line], self.x
+        elif np.count_nonzero(self.step.alpha) > MOST_TERMS + 1:
+            return []
+        elif isinstance(self.before, KernelModel):
+            weights, values = (
+                self.before.dual_coef[line],
+                next(self.before.support.values(self.row.X))[1][0],
+            )
+            weights, values = weights[weights != 0], values[weights != 0]
+        else:
+            signed = film.trace.alpha_at(self.at, len(film.all_rows))[line]
+            used = np.flatnonzero(signed)
+            weights, values = signed[used], film.all_rows.X[used] @ self.x
+        if len(weights) > MOST_TERMS:
+            return []
+        products = [
+            (w, f"{figure(abs(w))}×{_factor(v)}") for w, v in zip(weights, values, strict=True)
+        ]
+        bias = self.before.intercept[line]
+        terms = [*(products or [(0, "0")]), (bias, figure(abs(bias)))]
+        text = " ".join(f"{'−' if value < 0 else '+'} {term}" for value, term in terms)
+        return [f"({text[2:] if text[0] == '+' else '−' + text[2:]})"]
+
+    def _alpha(self) -> str:
+        name, after = f"α[{self.row.numbers[0]}]", self.step.alpha[self.step.row]
+        if self.film.fit.options.max_support:
+            return f"{name} is now {figure(after)}"
+        size = abs(self.change)
+        return f"{name} ← {name} + η = {figure(after - size)} + {figure(size)} = {figure(after)}"
+
+    def _weights(self, line: int, sign: int) -> str:
+        name, rule = self._names("w", line, sign)
+        after = vector(self.step.w[line] if self.film.trace.joint else self.step.w)
+        if self.film.fit.settings.penalised:
+            return f"{name} ← {name} {rule}x, and the penalty shrinks it: {after}"
+        moved = f"{'+' if sign > 0 else '−'} {figure(abs(self.change))}×{vector(self.x)}"
+        return f"{name} ← {name} {rule}x = {vector(self.before.coef[line])} {moved} = {after}"
+
+    def _bias(self, line: int, sign: int) -> str:
+        name, rule = self._names("b", line, sign)
+        after = self.step.b[line] if self.film.trace.joint else self.step.b
+        moved = f"{'+' if sign > 0 else '−'} {figure(abs(self.change))}"
+        before = figure(self.before.intercept[line])
+        return f"{name} ← {name} {rule} = {before} {moved} = {figure(after)}"
+
+    def _names(self, letter: str, line: int, sign: int) -> tuple[str, str]:
+        classes = self.film.trace.classes
+        name = letter if len(classes) == 2 else f"{letter}[{short(classes.item(line))}]"
+        return name, f"{'+' if sign > 0 else '−'} η" if self.film.trace.joint else "+ ηy"
+
+
+def _factor(value: float) -> str:
+    return f"({figure(value)})" if value < 0 else figure(value)

@@ -1,0 +1,134 @@
+"""What the report on a fit, and the report on a verdict, say."""
+
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Any
+
+from novikoff.learn import outcome
+from novikoff.model.dataset import Account
+from novikoff.model.linear import LinearModel
+from novikoff.model.text import count, plain
+from novikoff.show.findings import Findings
+from novikoff.show.geometry.charts import learning_curves
+from novikoff.show.geometry.evidence import evidence, widest_model
+from novikoff.show.geometry.film import Film, fitted_scene, heaviest, result_picture, shared_legend
+from novikoff.show.geometry.rows import Rows
+from novikoff.show.geometry.words import equations_of
+from novikoff.show.page.arithmetic import spelt_out
+from novikoff.show.page.document import Report
+from novikoff.show.page.plots import Plots
+from novikoff.show.page.tables import (
+    Cell,
+    Table,
+    confusion_table,
+    rows_table,
+    trace_table,
+    weights_table,
+)
+from novikoff.show.story import proof_pictures
+from novikoff.show.summary import STOPS
+from novikoff.workflows.bound import Bound
+from novikoff.workflows.fit import Fit
+
+if TYPE_CHECKING:
+    from novikoff.workflows.separability import Separability
+
+MOST_UPDATES = 150
+
+
+def fit_report(findings: Findings, rows: Rows, bound: Bound | str) -> Report:
+    fit, plots, steps = findings.fit, Plots(), None
+    if fit.trace is None:
+        frames = [plots.add(result_picture(fit, fitted_scene(fit, rows)))]
+    else:
+        film = Film(fit, rows, MOST_UPDATES)
+        shown = film.frames()
+        key, steps = shared_legend(shown), trace_table(film, shown)
+        frames = [plots.add(f.picture, key) | {"lines": spelt_out(film, f)} for f in shown]
+        frames[0]["lines"] = [("Start", "No update has been made. Step on, or press play.")]
+        frames[-1]["lines"] = [("Stopped", _sentence(STOPS[fit.stop_reason]))]
+    charts = [
+        plots.add(p) for p in learning_curves(fit.outcome.history) + proof_pictures(fit, bound)
+    ]
+    tables = [weights_table(fit.model)] if isinstance(fit.model, LinearModel) else []
+    if fit.alpha is not None:
+        hardest = heaviest(fit.alpha)
+        tables.append(
+            rows_table(
+                "The rows hardest to place",
+                "α",
+                rows,
+                hardest,
+                fit.alpha[hardest],
+                fit.model.classes,
+            )
+        )
+    confusions = {
+        "Confusion matrix: training rows": fit.confusion,
+        "Confusion matrix: test rows": findings.test,
+        "Confusion matrix: cross-validation": findings.folds and reduce(add, findings.folds),
+    }
+    return Report.of(
+        name=plain(findings.data.name),
+        verdict=_fit_sentence(fit),
+        equations=equations_of(fit.model),
+        steps=steps,
+        bound=bound,
+        several_classes=len(fit.model.classes) > 2,
+        tables=tables
+        + [confusion_table(title, found) for title, found in confusions.items() if found],
+        facts=_plain(findings.facts()),
+        data={"pool": plots.pool, "frames": frames, "charts": charts},
+    )
+
+
+def check_report(proof: "Separability", data: Account, rows: Rows) -> Report:
+    from novikoff.show.verdict import Verdict, verdict_sentence
+
+    plots, tables = Plots(), []
+    frames = [plots.add(evidence(proof, rows))]
+    if proof.separable:
+        tables.append(weights_table(widest_model(proof)))
+    if proof.witness_rows is not None and proof.witness_weights is not None:
+        tables.append(
+            rows_table(
+                "The rows in conflict",
+                "weight",
+                rows,
+                proof.witness_rows,
+                proof.witness_weights,
+                proof.classes,
+            )
+        )
+    if len(proof.classes) > 2:
+        splits = [[Cell(plain(split.label)), Cell(split.verdict)] for split in proof.against_rest]
+        tables.append(Table("Each class against the rest", ["class", "verdict"], splits))
+    facts = Verdict(proof, data).lines()[0]
+    return Report.of(
+        name=plain(data.name),
+        verdict=verdict_sentence(proof),
+        equations=equations_of(widest_model(proof)) if proof.separable else [],
+        tables=tables,
+        facts=_plain([fact for fact in facts if fact[0] != "Verdict"]),
+        data={"pool": plots.pool, "frames": frames, "charts": []},
+    )
+
+
+def _fit_sentence(fit: Fit) -> str:
+    rows, updates = count(fit.confusion.rows, "row"), count(fit.outcome.n_updates, "update")
+    if fit.stop_reason == outcome.SOLVER:
+        return f"The updates stalled, but the data is separable: the solver gets all {rows} right."
+    if not fit.confusion.errors:
+        return f"After {updates}, the perceptron gets all {rows} right."
+    wrong = f"{fit.confusion.errors:,} of {rows} wrong"
+    if fit.stop_reason == outcome.NOT_SEPARABLE:
+        return f"Not linearly separable: the best averaged model gets {wrong}."
+    return f"After {updates}, the model gets {wrong}."
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _plain(facts: list[tuple[str, Any]]) -> list[tuple[str, str]]:
+    return [(name, plain(text)) for name, text in facts]
