@@ -12,6 +12,7 @@ _HOMES = {
     "experiment": "workflows.experiment",
     "generate": "workflows.generate",
     "read": "tables.reading",
+    "export": "workflows.export",
     "load": "model.saving",
     "Dataset": "model.dataset",
     "InputError": "errors",

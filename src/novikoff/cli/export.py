@@ -1,2 +1,39 @@
-def export() -> None:
-    raise NotImplementedError
+"""novikoff export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from novikoff.cli.options import Json
+
+
+def export(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `fit -o`.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.onnx", help="The file to write.")
+    ],
+    float32: Annotated[
+        bool, typer.Option("--float32", help="Work in float32, for runtimes with no float64.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a model as an ONNX graph, with the preparation of its columns."""
+    from novikoff.show import console
+    from novikoff.tables.wording import listed
+    from novikoff.workflows import export
+
+    graph = export.export(model, output, float32=float32)
+    if as_json:
+        console.say_json(graph)
+    else:
+        console.say_facts(
+            (
+                role,
+                f"{port['name']}: {port['type']} [{', '.join(map(str, port['shape']))}]"
+                + (f" ({listed(port['columns'])})" if port.get("columns") else ""),
+            )
+            for role, ports in [("Input", graph["inputs"]), ("Output", graph["outputs"])]
+            for port in ports
+        )
+    console.note(f"Wrote {output}")

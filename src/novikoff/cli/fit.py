@@ -112,8 +112,12 @@ def fit(
         if streaming.checkpoint:
             from novikoff.workflows.checkpoint import open_checkpoint
 
-            checkpoint = open_checkpoint(streaming.checkpoint, data, options)
+            checkpoint = open_checkpoint(streaming.checkpoint, data, options, rows is not data)
+            if checkpoint.resumed:
+                console.note(f"Resuming from {streaming.checkpoint}")
         result = fitting.fit(Problem.of(rows), options, onlookers=Onlookers(progress, checkpoint))
+        if checkpoint:
+            checkpoint.save()
         if outputs.output:
             result.model.save(outputs.output)
         findings = Findings(
@@ -158,7 +162,7 @@ def _opened(
     if streaming.scheduler is None:
         yield source, source
         return
-    from novikoff.tables.partitions import on_cluster
+    from novikoff.tables.cluster import on_cluster
 
     with on_cluster(source, streaming.scheduler) as spread:
         yield source, spread

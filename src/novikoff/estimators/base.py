@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from novikoff.errors import InputError
 from novikoff.learn.loop import Onlookers
 from novikoff.learn.outcome import History, Outcome
 from novikoff.learn.run import Run
@@ -16,9 +15,10 @@ from novikoff.learn.trace import Trace
 from novikoff.model.base import Model
 from novikoff.model.dataset import Account, Dataset
 from novikoff.model.files import PathLike
-from novikoff.model.matrix import as_matrix
+from novikoff.model.matrix import as_matrix, is_dask
 from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array, Matrix
+from novikoff.show.receipt import Receipt
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import fit
 from novikoff.workflows.options import Options
@@ -35,11 +35,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Array:
         """Each row's score: one number for two classes, else one for each class."""
+        if is_dask(X):
+            check_is_fitted(self)
+            k = len(self.classes_)
+            return self._lazily("decision_function", X, np.zeros((0,) if k == 2 else (0, k)))
         scores = self._scores(self._matrix(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Array:
         """Each row's class. Of two classes, a score above zero gives `classes_[1]`."""
+        if is_dask(X):
+            check_is_fitted(self)
+            return self._lazily("predict", X, self.classes_)
         positions = class_positions(self._scores(self._matrix(X)))
         return self.classes_.take(positions)
 
@@ -70,6 +77,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
+    def _html_repr(self) -> str:
+        """In a notebook: what was learnt, above scikit-learn's table of parameters."""
+        from novikoff.show.notebook import summary_html
+
+        learnt = summary_html(self) if hasattr(self, "stop_reason_") else ""
+        return learnt + super()._html_repr()
+
     def _remember(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, given as its `locals()`, unchanged."""
         vars(self).update({name: value for name, value in arguments.items() if name != "self"})
@@ -94,7 +108,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         onlookers = Onlookers(each_pass=_say_pass if options.verbose else None)
         result = fit(problem, options, start, onlookers)
         self._meet(X, problem)
-        self._outcome = result.outcome
+        self._outcome, self._receipt = result.outcome, Receipt.of(result, problem)
         self.n_iter_, self.n_updates_ = result.outcome.n_passes, result.outcome.n_updates
         self.t_ = result.outcome.n_visits + 1.0
         self.converged_, self.stop_reason_ = result.converged, result.stop_reason
@@ -118,6 +132,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Matrix) -> Array:
         return self.model_.scores(X)
 
+    def _lazily(self, method: str, X: Any, example: Array) -> Any:
+        from novikoff.workflows.dask_data import by_partition
+
+        return by_partition(getattr(self.model_, method), X, example)
+
     def _matrix(self, X: Any) -> Matrix:
         """X as the model's columns."""
         known = vars(self)
@@ -128,8 +147,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if isinstance(X, Dataset) or self._from_file:
             return self.model_.prepared(X)
-        if type(X).__module__.startswith("dask"):
-            raise InputError("For Dask data, map `predict` over its blocks or partitions.")
         # A frame's names are checked before its values, as scikit-learn does.
         X = X if hasattr(X, "columns") else as_matrix(X, any_layout=True)
         validate_data(self, X, reset=False, skip_check_array=True)

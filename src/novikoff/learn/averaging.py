@@ -36,12 +36,17 @@ def best_average(settings: Settings, source: Source, onlookers: Onlookers) -> Ar
         age_clean_lanes(run, scaled, passes)
         return run.kept_weights() / chosen.margin
 
-    if not isinstance(scaled, ArraySource):
+    if not (isinstance(scaled, ArraySource) or scaled.distributed):
         return scaling.in_user_units(average(MARGINS[0]))
-    best = min(map(average, MARGINS), key=partial(_weighted_errors, scaled.block))
+    best = min(map(average, MARGINS), key=partial(_weighted_errors, scaled))
     return scaling.in_user_units(best)
 
 
-def _weighted_errors(block: Block, weights: Array) -> float:
+def _weighted_errors(source: Source, weights: Array) -> float:
+    return sum(source.map(partial(_errors_in_block, weights)))
+
+
+def _errors_in_block(weights: Array, block: Block) -> float:
     scores = linear_scores(block.X, weights[:, :-1], weights[:, -1])
-    return float(np.average(class_positions(scores) != block.y, weights=block.weights))
+    wrong = class_positions(scores) != block.y
+    return float(np.sum(wrong if block.weights is None else block.weights[wrong]))

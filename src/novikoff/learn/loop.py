@@ -9,6 +9,7 @@ import numpy as np
 
 from novikoff.engine import sweep
 from novikoff.errors import InputError
+from novikoff.learn.mixing import Mixer
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import Sweeper
 from novikoff.model.source import Array, ArraySource, Block, Progress, Source
@@ -57,6 +58,7 @@ class Loop:
                     "The pocket tests every row after each update, so it needs them all in memory "
                     "at once. Keep the average instead."
                 )
+        self.mixer = Mixer(run, source) if source.distributed else None
 
     def until(self, last_pass: int, judge: Watcher | None = None) -> None:
         """Train until that pass is over or every lane has stopped, as `judge` may make it."""
@@ -67,10 +69,8 @@ class Loop:
         measuring = run.settings.measure and not (self.whole and run.rule.measure)
         report = partial(self._report, last_pass) if self.progress else None
         while run.running and run.passes < last_pass:
-            if self.source.distributed:
-                from novikoff.learn.mixing import mixed_pass
-
-                mixed_pass(run, self.source)
+            if self.mixer:
+                self.mixer.sweep()
                 self._close_pass(report)
             elif self.whole is None:
                 self._pass_over_blocks(report)
@@ -90,12 +90,12 @@ class Loop:
             if len(block.y):
                 Sweeper(run, block, False).advance(run.passes + 1)
             run.blocks += 1
+            if not run.running:
+                break
             if self.checkpoint:
                 self.checkpoint.offer(run)
             if report:
                 report()
-            if not run.running:
-                break
 
     def _close_pass(self, report: Callable[[], None] | None) -> None:
         run = self.run

@@ -17,6 +17,10 @@ def is_sparse(X: Any) -> bool:
     return sparse is not None and hasattr(X, "nnz") and sparse.issparse(X)
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
 def dense(X: Matrix) -> Array:
     return X.toarray() if is_sparse(X) else X
 
@@ -29,6 +33,8 @@ def column_names(X: Any) -> list[str] | None:
 
 def as_matrix(X: Any, *, any_layout: bool = False) -> Matrix:
     """X as a `Matrix`, copied only if it is not one. Its values are not looked at."""
+    if is_dask(X):
+        raise InputError("This needs the rows in memory: call .compute() on the Dask data first.")
     X = _as_csr(X) if is_sparse(X) else _as_array(X, any_layout)
     if X.shape[0] == 0:
         raise InputError(f"X has no rows: found 0 sample(s) (shape={X.shape}).")
@@ -67,6 +73,9 @@ def _as_csr(X: Any) -> Matrix:
     _check_shape_and_type(X)
     if X.format in ("csr", "csc"):
         _check_indices(X)
+    elif X.format == "coo":
+        for places, size in zip(X.coords, X.shape, strict=True):
+            _check_range(places, size)
     X = X.tocsr()
     if X.dtype not in FLOATS:
         X = X.astype(np.float64)
@@ -87,8 +96,12 @@ def _check_indices(X: Any) -> None:
         or (starts[1:] < starts[:-1]).any()
     ):
         raise InputError("The sparse matrix is malformed: indptr must rise from 0 to its size.")
+    _check_range(indices[: starts[-1]], width)
+
+
+def _check_range(indices: Array, width: int) -> None:
     # Seen as unsigned, a negative index is a huge one, so one maximum finds both faults.
-    if indices[: starts[-1]].view(f"u{indices.itemsize}").max(initial=0) >= max(width, 1):
+    if indices.view(f"u{indices.itemsize}").max(initial=0) >= max(width, 1):
         raise InputError(f"The sparse matrix is malformed: an index is outside 0..{width - 1}.")
 
 

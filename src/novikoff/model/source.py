@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -55,6 +55,14 @@ class Source(ABC):
         """A fair mix of the rows, cheap to get: all of them, if they are in memory."""
         return next(self.blocks(seed=0))
 
+    def dealt(self) -> Source:
+        """Of a distributed source: the same rows, with each block a fair mix of them all."""
+        return self
+
+    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
+        """`work` on each block in turn, where it lives, given what the one before returned."""
+        return reduce(work, self.blocks(), baton)
+
     def changed(self, change: Callable[[Block], Block], n_classes: int | None = None) -> Source:
         """The same rows, with `change` applied to each block."""
         return ChangedSource(self, change, n_classes or self.n_classes)
@@ -92,8 +100,12 @@ class ChangedSource(Source):
     def sample(self) -> Block:
         return self.change(self.source.sample())
 
+    def dealt(self) -> Source:
+        return self.source.dealt().changed(self.change, self.n_classes)
 
-def _after(
-    change: Callable[[Block], Block], work: Callable[[Block], Result], block: Block
-) -> Result:
-    return work(change(block))
+    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
+        return self.source.relay(partial(_after, self.change, work), baton)
+
+
+def _after(change: Callable[[Block], Block], work: Callable[..., Result], *given: Any) -> Result:
+    return work(*given[:-1], change(given[-1]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from operator import call
 from typing import Any, NamedTuple
 
 import dask
@@ -53,6 +54,15 @@ def task(function: Callable[..., Any], *arguments: Any) -> Any:
     return dask.delayed(function, traverse=False)(*arguments)
 
 
+def sealed(value: Any) -> Any:
+    """A value that tasks can share, and that Dask does not search for tasks."""
+    return task(partial(_itself, value))
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
 @dataclass(eq=False)
 class Partitions(Source):
     distributed = True
@@ -61,7 +71,6 @@ class Partitions(Source):
     n_bytes: int
     classes: Array
     preparation: Preparation
-    fingerprint: str | None = None
 
     def __post_init__(self) -> None:
         self.n_features, self.n_classes = self.preparation.n_features, len(self.classes)
@@ -71,8 +80,18 @@ class Partitions(Source):
 
     def map(self, work: Callable[[Block], Result]) -> Sequence[Result]:
         # As a task of its own, the work and the weights in it go to each worker only once.
-        shared = dask.delayed(_Sealed(work), traverse=False)
-        return dask.compute(*(task(_Sealed.do, shared, part) for part in self.parts))
+        shared = sealed(work)
+        return dask.compute(*(task(call, shared, part) for part in self.parts))
+
+    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
+        shared = sealed(work)
+        # A few at a time, or Dask would load every partition that is not kept, to be ready.
+        for first in range(0, len(self.parts), DEALERS):
+            passed = sealed(baton)
+            for part in self.parts[first : first + DEALERS]:
+                passed = task(call, shared, passed, part)
+            baton = passed.compute()
+        return baton
 
     def sample(self) -> Block:
         share = min(SAMPLE_ROWS / self.n_rows, SAMPLE_BYTES / max(self.n_bytes, 1), 1.0)
@@ -100,20 +119,6 @@ class Partitions(Source):
         ]
         parts = list(kept(parts, self.n_bytes))
         return Partitions(parts, self.n_rows, self.n_bytes, self.classes, self.preparation)
-
-    @property
-    def n_blocks(self) -> int:
-        return len(self.parts)
-
-
-class _Sealed:
-    """Hides a function's arguments from Dask, which would search them for tasks."""
-
-    def __init__(self, work: Callable[[Block], Any]) -> None:
-        self.work = work
-
-    def do(self, block: Block) -> Any:
-        return self.work(block)
 
 
 def joined(*blocks: Block) -> Block:

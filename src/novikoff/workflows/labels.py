@@ -30,10 +30,10 @@ def as_labels(y: Any, n_rows: int) -> Array:
 def encode(y: Array) -> tuple[Array, Array]:
     """The sorted classes, and each label's position among them."""
     # Sorting every label would cost more than a pass, and a sample nearly always has all classes.
-    classes = _distinct(y[:: max(1, len(y) // SAMPLE)])
+    classes = distinct(y[:: max(1, len(y) // SAMPLE)])
     codes = _nearest(y, classes)
     if (unseen := classes.take(codes, mode="clip") != y).any():
-        classes = _distinct(np.concatenate([classes, y[unseen]]))
+        classes = distinct(np.concatenate([classes, y[unseen]]))
         codes = _nearest(y, classes)
     if len(classes) < 2:
         raise InputError(
@@ -52,7 +52,7 @@ def positions(y: Array, classes: Array) -> Array:
         raise InputError(f"The label {error} is not one of the classes {list(places)}.") from None
 
 
-def _distinct(labels: Array) -> Array:
+def distinct(labels: Array) -> Array:
     if labels.dtype.kind == "O":
         kinds = {type(label) for label in labels}
         if not all(issubclass(kind, str) for kind in kinds):

@@ -8,7 +8,7 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.dataset import Dataset
-from novikoff.model.matrix import as_matrix, column_names
+from novikoff.model.matrix import as_matrix, column_names, is_dask
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.workflows.labels import as_labels, encode
@@ -24,8 +24,8 @@ class Problem:
     @classmethod
     def of(cls, X: Any, y: Any = None, sample_weight: Any = None) -> "Problem":
         """From arrays or frames, a Dataset, Dask collections, or a source that knows its classes."""
-        if type(X).__module__.startswith("dask"):
-            from novikoff.tables.partitions import dask_source
+        if is_dask(X):
+            from novikoff.workflows.dask_data import dask_source
 
             X, y = dask_source(X, y), None
         if isinstance(X, Source):

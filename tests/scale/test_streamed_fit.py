@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from novikoff.tables.streaming import stream
+
+RESULT = ("weights", "bias", "updates", "passes", "stop_reason", "classes")
+
+
+def result(fit):
+    return {name: fit[name] for name in RESULT}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "libsvm", "npy"])
+@pytest.mark.parametrize(
+    ("n_classes", "more"),
+    [(2, []), (3, ["--multi-class", "joint", "--keep", "average"]), (3, ["--max-updates", 700])],
+)
+def test_cyclic_weights_equal_those_in_memory(
+    suffix, n_classes, more, novikoff, make_rows, write_rows, small_blocks
+):
+    path = write_rows(f"rows.{suffix}", *make_rows(4000, n_classes, noise=0.5))
+    assert stream([path]).n_blocks > 1
+    options = ["--order", "cyclic", "--max-passes", 3, "--json", *more]
+    streamed = novikoff("fit", path, "--stream", *options).json()
+    assert result(streamed) == result(novikoff("fit", path, *options).json())
+
+
+def test_many_files_are_one(novikoff, make_rows, write_rows, small_blocks):
+    X, y = make_rows(3000, gap=0.3)
+    parts = [
+        write_rows(f"{at}.csv", X[at : at + 1000], y[at : at + 1000]) for at in (0, 1000, 2000)
+    ]
+    streamed = novikoff("fit", *parts, "--stream", "--textbook", "--json").json()
+    whole = novikoff("fit", write_rows("all.csv", X, y), "--textbook", "--json").json()
+    assert result(streamed) == result(whole)
+    assert streamed["converged"]
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_file_sorted_by_class_trains_well(
+    n_classes, novikoff, make_rows, write_rows, small_blocks, monkeypatch
+):
+    monkeypatch.setattr("novikoff.tables.streaming.PIECE_BYTES", 20_000)
+    X, y = make_rows(60_000, n_classes, noise=0.5)
+    order = np.argsort(y, kind="stable")
+    path = write_rows("sorted.npy", X[order], y[order])
+    assert stream([path]).n_blocks > 4
+    streamed = novikoff("fit", path, "--stream", "--json").json()
+    whole = novikoff("fit", path, "--json").json()
+    assert streamed["stop_reason"] == "not_separable"
+    assert streamed["training_errors"] < whole["training_errors"] + 0.005 * len(y)
+
+
+@pytest.mark.parametrize("more", [["--keep", "pocket"], ["--order", "restart"], ["--cv", 3]])
+def test_what_needs_every_row_at_once_is_refused(
+    more, novikoff, make_rows, write_rows, small_blocks
+):
+    path = write_rows("rows.csv", *make_rows(4000))
+    assert "in memory" in novikoff("fit", path, "--stream", *more, status=2).stderr
