@@ -105,7 +105,7 @@ def spelling(value: Value) -> str:
 
 def value_key(value: Any) -> float | str:
     """Equal for labels or categories that mean the same: `Yes` and `yes `, `1`, `1.0` and `+1`."""
-    parsed = parse(value)
+    parsed = parse(value, None)
     return key(str(value)) if parsed is None or isinstance(parsed, str) else float(parsed)
 
 

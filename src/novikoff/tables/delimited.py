@@ -19,6 +19,7 @@ SPACES = " "
 SEPARATORS = ("\t", ";", ",", "|", "，")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+POINTED = re.compile(r"(?m)(?:^|;)(-?[1-9]\d{0,2}\.\d{3})(?=;|\s*$)")
 HEAD_BYTES = 1 << 16
 HEAD_LINES = 200
 # Below this, Python has read the file before Polars is imported.
@@ -36,7 +37,16 @@ class DelimitedReader(Reader):
         declared = re.match(r'"?sep=(.)"?\s*?\n', head)
         self.separator = _given(options.separator) or (declared[1] if declared else _vote(head))
         rows = islice(self.rows(head, 1, strict=False), bool(declared), None)
-        self.layout = find_layout(self.name, rows, options, known, None)
+        self.layout = find_layout(self.name, rows, options, known)
+        if (
+            self.separator == ";"
+            and self.layout.decimal is None
+            and (found := POINTED.search(head))
+        ):
+            raise InputError(
+                f"In {self.name}, '{found[1]}' could have a decimal point or a thousands mark. "
+                "Give --decimal point or --decimal comma."
+            )
         self.layout.describe(self)
 
     def rows(self, text: str, first: int, strict: bool = True) -> Iterator[Row]:
@@ -105,13 +115,19 @@ def _rows(
         for number, line in enumerate(lines, first):
             yield number, [a or b for a, b in WORD.findall(line)] if quote in line else line.split()
         return
-    # A quotation mark in a comment opens nothing.
-    safe = (line.replace(quote, "") if line.startswith("# ") else line for line in lines)
-    reader = csv.reader(safe, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    unclosed = False
+
+    def fed() -> Iterator[str]:
+        nonlocal unclosed
+        # A quotation mark in a comment opens nothing.
+        yield from (line.replace(quote, "") if line.startswith("# ") else line for line in lines)
+        unclosed = True  # if a row still follows
+
+    reader = csv.reader(fed(), delimiter=separator, quotechar=quote, skipinitialspace=True)
     done = 0
     try:
         for row in reader:
-            if strict and reader.line_num > done + 1 and row[-1].endswith("\n"):
+            if unclosed:
                 raise csv.Error("a quotation mark is never closed")
             yield first + done, row
             done = reader.line_num

@@ -1,8 +1,11 @@
 """Whatever Polars reads: large CSV, Parquet, Arrow, JSON Lines, and its own data frames."""
 
 import re
+import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +18,7 @@ from novikoff.tables.plain import PlainFile
 from novikoff.tables.table import Column, Reader, Span, Table, row_spans
 
 COMMON_MISSING = ["?", "NA"]
+SLICING = threading.Lock()  # a slice holds its whole row group in memory, and uses every core
 
 
 def read_csv(
@@ -138,18 +142,19 @@ class FrameReader(Reader):
     def table(self, span: Span) -> Table:
         rows = np.arange(span.start, span.stop)
         with _reading(self.name):
-            frame = self._flat(self.load().slice(span.start, len(rows)).collect())
+            with SLICING:
+                frame = self._flat(self.load().slice(span.start, len(rows)).collect())
             return as_table(
                 frame, rows + 1 if self.rows is None else self.rows[rows], self, self.decimal
             )
 
 
-def scan_parquet(file: PlainFile) -> pl.LazyFrame:
-    return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-
-
-def scan_arrow(file: PlainFile) -> pl.LazyFrame:
-    return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+def columnar_reader(file: PlainFile, parquet: bool, decimal: str | None) -> FrameReader:
+    scan: Any = pl.scan_parquet if parquet else pl.scan_ipc
+    load = partial(scan, file.path, glob=False, hive_partitioning=False)
+    reader = FrameReader(file.name, load, decimal)
+    reader.grain = 8  # a slice, however small, unpacks whole pages
+    return reader
 
 
 def json_reader(file: PlainFile, decimal: str | None) -> FrameReader:

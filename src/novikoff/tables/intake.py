@@ -72,7 +72,7 @@ class Intake:
                     f"{reader.name} and {first.name} have different columns: "
                     f"{listed(reader.names)}, and {listed(first.names)}."
                 )
-        self.label_file = None if options.labels is None else LabelFile(options)
+        self.label_file = None if options.labels is None else LabelFile(options, self._count_rows)
         self.head = self._head()
         if like is None:
             self.roles = choose_roles(first, self.head, options)
@@ -80,8 +80,10 @@ class Intake:
         else:
             self.roles = match_roles(first, self.head, options, like.preparation, like.classes)
             self.only = [] if self.every_row else [*map(value_key, like.preparation.only or ())]
-            if self.roles.target is not None and self._nothing_in(self.roles.target):
-                self.roles.target = None
+            at = self.roles.target
+            label = self.head.label if at is None else self.head.column(at)
+            if self.label_file is None and label is not None and np.isnan(label.values).all():
+                self.every_row, self.only = True, []  # its labels are yet to be filled in
         for reader in self.readers:
             reader.verbatim = [] if like is None or self.roles.id is None else [self.roles.id]
             reader.unwanted = [at for at in self.roles.left_out if at != self.roles.id]
@@ -116,15 +118,17 @@ class Intake:
                 return table.take(slice(HEAD_ROWS))
         raise InputError(f"{self.first.name} has no rows of data.")
 
-    def _nothing_in(self, at: int) -> bool:
-        return len(self.head) < HEAD_ROWS and bool(np.isnan(self.head.cells[:, at]).all())
+    def _count_rows(self) -> int:
+        return sum(
+            len(reader.outline(span)) for reader in self.readers for span in reader.spans(1 << 22)
+        )
 
     def scan(
         self, n_bytes: int, outline: bool = False, progress: Progress | None = None
     ) -> Iterator[tuple[Piece, Table]]:
         """Every piece in order, keeping account of the rows that are left out."""
         self.rows_left_out, self.first_left_out = Counter(), {}
-        offset = done = 0
+        offset, done = 0, 0
 
         def parse(place: tuple[Reader, Span]) -> tuple[Reader, Span, Table]:
             reader, span = place
@@ -145,6 +149,8 @@ class Intake:
             if progress is not None:
                 progress("Reading", done, self.n_bytes)
             yield piece, table
+        if progress is not None:
+            progress("Reading", self.n_bytes, self.n_bytes)
         if self.label_file is not None:
             self.label_file.check_length(self.first.name, offset)
 

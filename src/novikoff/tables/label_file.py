@@ -1,6 +1,6 @@
 """Labels that come in a file of their own, one for each row of the data."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from novikoff.errors import InputError
 from novikoff.model.text import count
 from novikoff.tables.cells import spelling, value_key
 from novikoff.tables.labels import Tally, choose_target
-from novikoff.tables.names import names_an_id
+from novikoff.tables.layout import UnclearHeaderError
+from novikoff.tables.names import names_a_label, names_an_id
 from novikoff.tables.opening import open_reader
 from novikoff.tables.options import Options, find_name, pick
 from novikoff.tables.table import Column, Reader, Table
@@ -16,20 +17,18 @@ from novikoff.tables.wording import quoted
 
 
 class LabelFile:
-    def __init__(self, options: Options) -> None:
-        own = Options(encoding=options.encoding)
+    def __init__(self, options: Options, count_rows: Callable[[], int]) -> None:
         try:
-            reader = open_reader(options.labels, own)
-        except InputError:
-            if options.header is None:
-                raise
-            reader = open_reader(options.labels, replace(own, header=options.header))
-        if reader.sparse:
-            raise InputError(f"--labels: {reader.name} holds sparse rows, not a column of labels.")
+            reader, table = _whole(options, None)
+            doubtful = reader.named and bool(table.words) and len(reader.names) == 1
+            doubtful &= not names_a_label(reader.names[0])
+        except UnclearHeaderError:
+            doubtful = True
+        if doubtful:  # the first word may be a name or a rare label: the number of rows tells
+            reader, table = _whole(options, False)
+            if len(table) != count_rows():
+                reader, table = _whole(options, True)
         self.name, self.names = reader.name, reader.names if reader.named else []
-        span = next(reader.spans(1 << 30), None)
-        if span is None or not len(table := reader.table(span)):
-            raise InputError(f"{self.name} has no labels in it.")
         self.table, self.target_name = table, "label"
         filled = np.flatnonzero(~np.isnan(table.cells).all(axis=0)).tolist() or [0]
         if len(table) == 1 and not reader.named and not table.words:
@@ -65,6 +64,16 @@ class LabelFile:
                     f"{quoted(spelling(theirs[row]))}. Put both files in the same order."
                 )
         return self.column.take(rows)
+
+
+def _whole(options: Options, header: bool | None) -> tuple[Reader, Table]:
+    reader = open_reader(options.labels, Options(encoding=options.encoding, header=header))
+    if reader.sparse:
+        raise InputError(f"--labels: {reader.name} holds sparse rows, not a column of labels.")
+    span = next(reader.spans(1 << 40), None)
+    if span is None or not len(table := reader.table(span)):
+        raise InputError(f"{reader.name} has no labels in it.")
+    return reader, table
 
 
 def _keys(column: Column) -> np.ndarray:

@@ -28,6 +28,10 @@ COMMENTS = ("#", "%", "//")
 TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "合计", "总计", "平均"}
 
 
+class UnclearHeaderError(InputError):
+    """The first row could be names or data."""
+
+
 @dataclass(frozen=True)
 class Layout:
     file: str
@@ -104,10 +108,8 @@ class Layout:
         return [*row[: self.width], *[""] * (self.width - len(row))]
 
 
-def find_layout(
-    file: str, rows: Iterable[Row], options: Options, known: Sequence[str], mark: str | None
-) -> Layout:
-    """`known` are names that a header may have. `mark` is taken if no number shows its own."""
+def find_layout(file: str, rows: Iterable[Row], options: Options, known: Sequence[str]) -> Layout:
+    """`known` are names that a header may have."""
     sample = _sample(rows)
     if not sample:
         raise InputError(f"{file} is empty.")
@@ -137,7 +139,8 @@ def find_layout(
         header = _header_cells(file, sample[chosen], used[-1] + 1)
         header += [""] * (length - len(header))
     else:
-        first = next((at for at in range(first) if _holds_data(sample[at][1], numeric)), first)
+        sparse = (at for at in range(first) if len(sample[at][1]) == length)
+        first = next((at for at in sparse if _holds_data(sample[at][1], numeric)), first)
     data = [row for _, row in sample[first:]]
     titles = [sample[at] for at in range(first) if at != chosen]
     return Layout(
@@ -148,8 +151,7 @@ def find_layout(
         least=used[-1] + 1,
         numeric=numeric,
         decimal=options.decimal
-        or cells.decimal_mark(row[at] for row in data for at in numeric if at < len(row))
-        or mark,
+        or cells.decimal_mark(row[at] for row in data for at in numeric if at < len(row)),
         titles=[number for number, row in titles if not _is_comment(row)],
         totals=TOTALS - {key(str(row[0])) for row in data[: len(data) - 2] if 0 not in numeric},
     )
@@ -312,7 +314,7 @@ def _is_header(
         if repeating and set(repeating) <= set(unique):
             return True
         cause = "is all words, like the rows below it"
-    raise InputError(
+    raise UnclearHeaderError(
         f"{file}, row {number} {cause}. Give --header if it names the columns, "
         "or --no-header if it is data."
     )

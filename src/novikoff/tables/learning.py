@@ -163,7 +163,7 @@ def _left_out_notes(intake: Intake, roles: Roles) -> Iterator[str]:
             else ""
         )
         yield f"Left out {listed(names)} ({why}{advice})."
-    for why, total in intake.rows_left_out.items():
+    for why, total in sorted(intake.rows_left_out.items()):
         first = intake.first_left_out[why]
         which = rows_named(first) if total == len(first) else count(total, "row")
         yield f"Left out {which} ({why})."

@@ -141,7 +141,7 @@ def parse_lines(
                 break
             index, colon = _whole(text, at)
             if index < 0 or text[colon] != COLON:
-                if previous >= 0 or text[at] != LETTER_Q:
+                if previous >= 0 or text[at] != LETTER_Q or text[min(at + 3, end)] != COLON:
                     return n_rows, 0, BAD_PAIR, at
                 while text[at] > SPACE:  # qid:7 groups rows for ranking
                     at += 1

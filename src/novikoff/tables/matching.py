@@ -102,7 +102,7 @@ def _by_position(
     numbered = counts_rows(head.cells)[0] and 0 not in head.words
     if len(fitting) > 1:  # one has the label and the other an id
         with_label = holds_classes(fitting[0])
-        if with_label and not numbered and len(head) < 10:
+        if with_label and not numbered and len(head) < 10 and not isinstance(classes[0], str):
             raise InputError(
                 f"{reader.name} has one column more than the model's features, which could be an "
                 "id or the label. Name the label with --target, or add a header to both files."

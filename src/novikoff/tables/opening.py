@@ -6,7 +6,6 @@ Each format's module is imported only when it is met, so that a small file is re
 import os
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from novikoff.errors import InputError
@@ -58,10 +57,9 @@ def _file_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Rea
 
         return SheetReader(file, options, known)
     if start.startswith((b"PAR1\x15", b"ARROW1")):
-        from novikoff.tables import frames
+        from novikoff.tables.frames import columnar_reader
 
-        scan = frames.scan_parquet if start.startswith(b"PAR1") else frames.scan_arrow
-        return frames.FrameReader(file.name, partial(scan, file), options.decimal)
+        return columnar_reader(file, start.startswith(b"PAR1"), options.decimal)
     if start.startswith(b"\x93NUMPY"):
         from novikoff.tables.arrays import npy_reader
 

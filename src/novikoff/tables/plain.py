@@ -1,6 +1,5 @@
 """Any input as a plain file on disk, which can be read from any place."""
 
-import io
 import os
 import sys
 import weakref
@@ -136,7 +135,7 @@ def as_utf8(file: PlainFile, encoding: str | None) -> tuple[PlainFile, str]:
     if encoding == "utf_8" and head.count(b"\r", 0, 1 << 16) <= head.count(b"\r\n", 0, 1 << 16) + 1:
         return file, encoding
     try:
-        with io.TextIOWrapper(open(file.path, "rb"), encoding) as text:
+        with open(file.path, encoding=encoding) as text:
             return spooled(file.name, chunks_of(text)), encoding
     except LookupError:
         raise InputError(f"--encoding: {encoding!r} is not a known text encoding.") from None

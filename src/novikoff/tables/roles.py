@@ -101,7 +101,7 @@ def counts_rows(cells: Array) -> Array:
         return np.zeros(cells.shape[1], bool)
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(cells, axis=0)
-    whole = (cells == np.floor(cells)).all(axis=0)
+    whole = (cells == np.floor(cells)).all(axis=0) & (steps > 0).all(axis=0)
     return whole & np.isin(cells[0], (0, 1)) & ((steps == 1).mean(axis=0) >= 0.8)
 
 

@@ -34,7 +34,7 @@ class SheetReader(Reader):
         if len(sheets) > 1:
             others = listed([name for name in sheets if name != tables[0]])
             self.notes = [f"Read the sheet {tables[0]}, not {others}; --sheet picks another."]
-        self.layout = find_layout(self.name, self.rows, options, known, None)
+        self.layout = find_layout(self.name, self.rows, options, known)
         self.layout.describe(self)
 
     def spans(self, n_bytes: int) -> Iterator[Span]:

@@ -43,7 +43,8 @@ def stream(
     intake = Intake(paths, Options(**options), Like.of(like), every_row)
     pieces: list[Piece] = []
     counts: list[int] = []
-    n_bytes = PIECE_BYTES
+    grain = intake.first.grain
+    n_bytes = PIECE_BYTES * grain
 
     def scan() -> Iterator[tuple[str, Table]]:
         del pieces[:], counts[:]
@@ -55,7 +56,7 @@ def stream(
 
     learnt = learn(intake, scan)
     if not intake.first.sparse:
-        swelling = 8 * max(counts) * learnt.preparation.n_features / MOST_PREPARED_BYTES
+        swelling = 8 * max(counts) * learnt.preparation.n_features / (MOST_PREPARED_BYTES * grain)
         if swelling > 2.5 and max(counts) > 1:
             n_bytes = max(
                 1, int(min(n_bytes, max(piece.span.n_bytes for piece in pieces)) / swelling)
@@ -85,7 +86,7 @@ class FileSource(Account, Source):
 
     @property
     def n_blocks(self) -> int:
-        return -(-len(self.pieces) // PIECES_IN_BLOCK)
+        return -(-len(self.pieces) // max(1, PIECES_IN_BLOCK // self.intake.first.grain))
 
     def block(self, at: int, seed: int | None = None) -> Block:
         """The block that `blocks(seed)` gives in that place."""
@@ -154,7 +155,7 @@ class FileSource(Account, Source):
         return ((group, list(islice(tables, len(group)))) for group in groups)
 
     def _blocks(self, groups: Sequence[Array]) -> Iterator[Block]:
-        if self.intake.target_name is None:
+        if self.intake.target_name is None or self.intake.every_row:
             raise InputError(f"{self.name} has no labels.")
         for group, tables in self._tables(groups):
             X = as_matrix(self.intake, self.learnt, tables)

@@ -177,6 +177,7 @@ class Reader(ABC):
     own_label: str | None = None  # what to call the labels, if the format keeps them apart
     sparse: bool = False
     n_bytes: int = 0
+    grain: int = 1  # how many times the usual size a piece must be, to be worth reading alone
     notes: Sequence[str] = ()
     categorical: Sequence[int] = ()  # columns that the file declares to be categories
     verbatim: Sequence[int] = ()  # columns to be kept as they are spelt
