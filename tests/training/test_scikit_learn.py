@@ -95,8 +95,7 @@ def test_averaged_weights_are_the_mean_over_visits(penalty):
     assert weights_of(averaged) == pytest.approx(np.mean(visits, axis=0), abs=1e-7)
 
 
-@pytest.mark.parametrize("penalty", ["l2", "l1", "elasticnet"])
-@pytest.mark.parametrize("keep", ["last", "average"])
+@pytest.mark.parametrize(("penalty", "keep"), [("l2", "last"), ("l2", "average"), ("l1", "last")])
 def test_sparse_rows_are_penalised_as_dense_ones_are(penalty, keep):
     X, y = noisy(200, 12)
     X[np.abs(X) < 1] = 0

@@ -11,6 +11,10 @@ import typer
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
+def file_option(text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="FILE", help=text, show_default=False)
+
+
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
     groups: dict[str, Any] = {}

@@ -4,6 +4,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from novikoff.errors import InputError
@@ -26,6 +27,12 @@ RULE = attrgetter(
     "random_state", "class_weight", "penalty", "alpha", "l1_ratio", "early_stopping", "trace",
     "history",
 )  # fmt: skip
+
+
+def _has_no_pocket(estimator: Any) -> bool:
+    if estimator.keep == "pocket":
+        raise AttributeError("The pocket tests all the rows, and partial_fit sees only some.")
+    return True
 
 
 class Perceptron(Classifier):
@@ -128,6 +135,7 @@ class Perceptron(Classifier):
             intercept_init = self.intercept_ if intercept_init is None else intercept_init
         return self._fit(X, problem, _start(problem, coef_init, intercept_init))
 
+    @available_if(_has_no_pocket)
     def partial_fit(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Self:

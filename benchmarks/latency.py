@@ -1,0 +1,109 @@
+"""Small calls, prediction, and whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets, linear_model
+
+from benchmarks.datasets import dense, scattered
+from benchmarks.harness import Result, race
+from novikoff import Perceptron
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+KINDS = Perceptron, linear_model.Perceptron
+SCRIPT = """
+import sys, pandas
+from sklearn.linear_model import Perceptron
+if len(sys.argv) > 2:
+    X, y = (pandas.read_excel(path, header=None) for path in sys.argv[1:])
+else:
+    X = pandas.read_csv(sys.argv[1])
+    y = X.pop("label")
+model = Perceptron().fit(X.to_numpy(), y.to_numpy().ravel())
+print(model.coef_, model.intercept_, model.score(X.to_numpy(), y))
+"""
+
+
+def run(seed: int, quick: bool) -> Iterator[Result]:
+    yield from _small_calls(seed)
+    yield from _batches(seed, 10 if quick else 1)
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _processes(seed, Path(folder), 10 if quick else 1)
+
+
+def _each_call(calls, repeats: int) -> list[float]:
+    def repeated(call) -> None:
+        for _ in range(repeats):
+            call()
+
+    return [time / repeats for time in race(*(partial(repeated, call) for call in calls))]
+
+
+def _small_calls(seed: int) -> Iterator[Result]:
+    X, y = dense(seed, 2000, 20, noise=0.1)
+    models = [kind(tol=None, max_iter=3).fit(X, y) for kind in KINDS]
+    times = _each_call([partial(model.predict, X[:1]) for model in models], 500)
+    yield Result("One row", "predict, 20 columns", "scikit-learn", *times, 20)
+
+    def feed(model) -> None:
+        for row in range(500):
+            model.partial_fit(X[row : row + 1], y[row : row + 1])
+
+    times = [time / 500 for time in race(*(partial(feed, model) for model in models))]
+    yield Result("One row", "partial_fit, 20 columns", "scikit-learn", *times, 20)
+
+    X, y = datasets.load_iris(return_X_y=True)
+    for case, labels in {"3 classes": y, "2 classes": y == 2}.items():
+        fits = [partial(kind(tol=None, max_iter=20).fit, X, labels) for kind in KINDS]
+        yield Result("A fit on 150 rows", f"iris, {case}", "scikit-learn", *_each_call(fits, 50), 2)
+
+
+def _batches(seed: int, cut: int) -> Iterator[Result]:
+    cases = {
+        "x 20": lambda: dense(seed, 1_000_000 // cut, 20),
+        "x 100": lambda: dense(seed, 200_000 // cut, 100),
+        "x 100 float32": lambda: dense(seed, 200_000 // cut, 100, dtype=np.float32),
+        "x 784, 10 classes": lambda: dense(seed, 30_000 // cut, 784, 10),
+        "x 2^18 sparse": lambda: scattered(seed, 300_000 // cut, 2**18, 60),
+    }
+    for name, make in cases.items():
+        X, y = make()
+        models = [kind(tol=None, max_iter=1).fit(X, y) for kind in KINDS]
+        times = race(*(partial(model.predict, X) for model in models))
+        yield Result("Batch predict", f"{len(y):,} {name}", "scikit-learn", *times, 2)
+
+
+def _processes(seed: int, folder: Path, cut: int) -> Iterator[Result]:
+    def process(*arguments, fresh: bool = False) -> None:
+        cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if fresh else {}
+        command = [sys.executable, *map(str, arguments)]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | cache)
+
+    ours, script = partial(process, "-m", "novikoff"), partial(process, "-c", SCRIPT)
+    work, peer = "The command, whole process", "pandas + scikit-learn"
+    data, label = EXAMPLES / "data.xlsx", EXAMPLES / "label.xlsx"
+    book = partial(ours, "fit", data, "--labels", label)
+    fit, first, usage, theirs = race(
+        book, partial(book, fresh=True), partial(ours, "--help"), partial(script, data, label)
+    )
+    yield Result(work, "fit, the book's example", peer, fit, theirs, 2)
+    yield Result(work, "the same, first run after installing", peer, first, theirs, 1 / 3)
+    yield Result(work, "--help", peer, usage, theirs, 10)
+
+    for rows, columns in (2000, 10), (500_000 // cut, 30):
+        X, y = dense(seed, rows, columns, noise=0.05)
+        path = folder / "table.csv"
+        pd.DataFrame(X.round(4)).add_prefix("x").assign(label=y).to_csv(path, index=False)
+        ours("fit", path)
+        fit, theirs = race(partial(ours, "fit", path), partial(script, path))
+        yield Result(work, f"fit, noisy CSV of {rows:,} x {columns}", peer, fit, theirs, 1)
+        if rows == 2000:
+            (first,) = race(partial(ours, "fit", path, fresh=True), rounds=1)
+            yield Result(work, "the same, first run after installing", peer, first, theirs, 1 / 3)

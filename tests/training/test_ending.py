@@ -1,0 +1,139 @@
+"""The default fit separates what can be separated, and says what it did."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from naive import weights_of
+from scipy import sparse
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from strategies import noisy, separable, tables
+
+from novikoff import Perceptron, read, separability
+from novikoff.learn.settings import ORDERS
+from novikoff.proof import separator
+
+SQUARE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+IRIS, DIGITS = datasets.load_iris(), datasets.load_digits()
+WDBC = datasets.load_breast_cancer(return_X_y=True)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        (SQUARE, [1, 1, 1, 0]),
+        (IRIS.data[:100, :2], IRIS.target[:100]),
+        (np.array([[3, 3], [4, 3], [1, 1]]) * 0.01, [1, 1, -1]),
+        WDBC,
+        (DIGITS.data, DIGITS.target == 1),
+        (DIGITS.data, DIGITS.target),
+        datasets.load_wine(return_X_y=True),
+        separable(30_000, 12, margin=0),
+        separable(12_000, 6, margin=0, classes=4),
+    ],
+)
+def test_separable_data_is_separated(store, X, y):
+    model = Perceptron().fit(store(X), y)
+    assert model.converged_
+    assert model.stop_reason_ in ("clean_pass", "separated_by_solver")
+    assert (model.predict(X) == y).all()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ntu/hw1_15_train.dat", "uci/sonar.all-data", "libsvm/agaricus.txt.train",
+        "libsvm/sofia_demo.train", "excel/perceptron_class/data.xlsx",
+        "tables/watermelon3.0_gbk.csv", "tables/kaggle_breast_cancer_data.csv",
+    ],
+)  # fmt: skip
+def test_separable_files_are_separated(shared, name):
+    data = read(shared / name)
+    for X in data.X, sparse.csr_array(data.X):
+        assert Perceptron().fit(X, data.y).score(X, data.y) == 1
+
+
+def test_a_clean_pass_returns_the_classic_weights():
+    X, y = separable(300, 4)
+    default, classic = Perceptron().fit(X, y), Perceptron(tol=None).fit(X, y)
+    assert default.stop_reason_ == "clean_pass"
+    assert weights_of(default).tolist() == weights_of(classic).tolist()
+
+
+@pytest.mark.parametrize("rows", [500, 40_000])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_noisy_data_in_wild_units_is_fitted_as_well_as_by_logistic_regression(rows, classes):
+    X, y = noisy(rows, 5, classes=classes)
+    wild = X * [1e-8, 1, 1e8, 3600, 1] + [0, 0, 0, 1.7e9, 0]
+    model = Perceptron().fit(wild, y)
+    assert (model.stop_reason_, model.converged_) == ("not_separable", False)
+    assert model.score(wild, y) > LogisticRegression().fit(X, y).score(X, y) - 0.015
+
+
+@pytest.mark.parametrize("rows", [300, 25_000])
+def test_storage_threads_and_tracing_change_nothing(rows):
+    X, y = noisy(rows, 8, classes=3)
+    X[:, :4] *= np.abs(X[:, :4]) > 1
+    expected = weights_of(Perceptron().fit(X, y)).tolist()
+    assert weights_of(Perceptron().fit(sparse.csr_array(X), y)).tolist() == expected
+    assert weights_of(Perceptron(n_jobs=1).fit(X, y)).tolist() == expected
+    assert weights_of(Perceptron(trace=True).fit(X, y)).tolist() == expected
+
+
+def test_a_trace_ends_with_one_marked_entry_for_other_weights():
+    model = Perceptron(trace=True).fit(*WDBC)
+    last = model.trace_[-1]
+    assert len(model.trace_) == model.n_updates_ + 1
+    assert (last.update, last.note) == (None, "the solver's separator")
+    assert [*last.w, last.b] == weights_of(model).tolist()
+
+
+def test_weights_carry_into_the_averaging_and_zero_drops_a_row():
+    X, y = np.array([[0.0], [1], [2], [3]]), np.array([0, 1, 0, 1])
+    assert Perceptron().fit(X, y, sample_weight=[1, 0, 1, 1]).converged_
+    for heavy in 1, 2:
+        model = Perceptron().fit(X, y, sample_weight=np.where(np.arange(4) == heavy, 20, 3))
+        assert model.predict(X)[heavy] == y[heavy]
+
+
+def test_one_vs_rest_gets_a_separator_for_each_class():
+    X, y = datasets.load_wine(return_X_y=True)
+    scores = Perceptron(multi_class="ovr").fit(X, y).decision_function(X)
+    assert ((scores > 0) == (y[:, None] == np.arange(3))).all()
+
+
+def test_rows_that_only_rounding_separates_are_not_separated():
+    model = Perceptron().fit([[0.1, 0.3], [0.2, 0.2], [0.3, 0.1]], [1, 0, 1])
+    assert model.stop_reason_ == "not_separable"
+
+
+def test_the_users_cap_stops_the_fit_with_a_warning():
+    with pytest.warns(ConvergenceWarning, match="cap of 7 passes"):
+        model = Perceptron(max_iter=7).fit(*WDBC)
+    assert (model.stop_reason_, model.n_iter_, model.converged_) == ("max_iter", 7, False)
+
+
+def test_no_verdict_warns(monkeypatch):
+    find = separator.find_separator
+    monkeypatch.setattr(separator, "find_separator", lambda *a, **k: find(*a, **k, budget=1))
+    with pytest.warns(ConvergenceWarning, match="budget"):
+        assert Perceptron().fit(*WDBC).stop_reason_ == "undecided"
+
+
+@given(st.integers(2, 3).flatmap(lambda k: tables(k, grain=1)), st.booleans(), st.integers(0, 99))
+def test_no_run_from_zero_exceeds_the_bound(table, intercept, seed):
+    proof = separability(*table, fit_intercept=intercept)
+    assert (
+        Perceptron(fit_intercept=intercept).fit(*table).converged_ or proof.verdict != "separable"
+    )
+    if proof.verdict == "separable" and proof.mistake_bound < 1e7:
+        for order in ORDERS:
+            model = Perceptron(
+                order=order, eta0=0.3, random_state=seed, multi_class="joint", max_iter=10**8,
+                fit_intercept=intercept,
+            ).fit(*table)  # fmt: skip
+            assert model.stop_reason_ == "clean_pass"
+            assert model.n_updates_ <= proof.mistake_bound

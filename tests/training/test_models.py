@@ -1,0 +1,119 @@
+"""Scoring, saving and loading."""
+
+import json
+
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from strategies import noisy, tables
+
+from novikoff import InputError, Perceptron, load, read
+from novikoff.model.scoring import class_positions, linear_scores
+
+BOOK = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+# Format 1, as released. Every later version must open it.
+VERSION_1 = """{
+ "format": "novikoff-model", "version": 1, "kind": "linear", "classes": ["no", "yes"],
+ "preparation": {"n_features": 3, "inputs": [{"name": "size", "fill": 2.0, "categories": null},
+   {"name": "colour", "fill": "red", "categories": ["blue", "red"]}], "first_index": 1,
+   "columns": ["size", "colour", "label"], "named": true, "target": "label", "id_column": null,
+   "positive": null, "only": null, "centres": [2.0, 0.0, 0.0], "scales": [0.5, 1.0, 1.0]},
+ "weights": [[1.0, -2.0, 2.0]], "bias": [0.5]
+}"""
+
+
+@pytest.mark.parametrize("store", [np.asarray, np.asfortranarray, np.float32, sparse.csr_array])
+@given(tables(), st.sampled_from([1, 3]), st.integers(0, 999), st.sampled_from([1, 3000]))
+def test_ties_fall_as_the_plain_sum_has_them(store, table, lines, seed, copies):
+    values = store(table[0])
+    weights = np.random.default_rng(seed).integers(-1, 2, (lines, values.shape[1] + 1)) / 10
+    rows = values.toarray() if sparse.issparse(values) else values
+    expected = class_positions(np.array([[naive.score(v, x) for v in weights] for x in rows]))
+    scores = linear_scores(store(np.tile(table[0], (copies, 1))), weights[:, :-1], weights[:, -1])
+    assert np.array_equal(class_positions(scores), np.tile(expected, copies))
+
+
+@pytest.mark.parametrize("labels", [["a", "是", "c"], [False, True], [-1, 1], [1.0, 2.0, 3.0]])
+def test_a_saved_model_predicts_the_same(tmp_path, labels):
+    X, codes = noisy(100, 4, classes=len(labels))
+    model = Perceptron().fit(X, np.take(labels, codes))
+    model.save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    assert loaded.decision_function(X).tolist() == model.decision_function(X).tolist()
+    assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
+
+
+def test_a_loaded_model_matches_a_frames_columns_by_name(tmp_path):
+    frame = pd.DataFrame({"a": [0, 1, 0], "b": [1, 0, 2]})
+    Perceptron().fit(frame, [0, 1, 0]).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    assert model.predict(frame[["b", "a"]].assign(other=9)).tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="lacks the model's columns b"):
+        model.predict(frame[["a"]])
+
+
+def test_format_1_opens(tmp_path):
+    (tmp_path / "model.json").write_text(VERSION_1)
+    (tmp_path / "new.csv").write_text("colour,size\nblue,3\n?,1\nblue,\n")
+    model = load(tmp_path / "model.json")
+    data = read(tmp_path / "new.csv", like=model)
+    assert model.decision_function(data).tolist() == [0.5, 0.5, -1.5]
+    assert model.predict(data).tolist() == ["yes", "yes", "no"]
+
+
+def test_data_prepared_afresh_is_refused(examples):
+    model = Perceptron().fit(read(examples / "book.dat", standardize=True))
+    with pytest.raises(InputError, match="like=model"):
+        model.predict(read(examples / "book.dat"))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "newer novikoff"),
+        ({"format": "other"}, "not a novikoff model"),
+        ({"kind": "os"}, "no kind of model"),
+        ({"classes": ["a", "a"]}, "classes"),
+        ({"weights": [[1.0]]}, "1 x 3 finite"),
+        ({"bias": [float("nan")]}, "finite"),
+    ],
+)
+def test_damage_is_named(tmp_path, change, cause):
+    (tmp_path / "model.json").write_text(json.dumps(json.loads(VERSION_1) | change))
+    with pytest.raises(InputError, match=cause):
+        load(tmp_path / "model.json")
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=5,
+)
+
+
+@given(st.sampled_from(sorted(json.loads(VERSION_1))), JSON, st.none() | st.integers(0, 400))
+def test_any_damage_gives_an_input_error_or_a_working_model(tmp_path, field, value, length):
+    text = json.dumps(json.loads(VERSION_1) | {field: value})
+    (tmp_path / "model.json").write_text(text[:length])
+    try:
+        model = load(tmp_path / "model.json")
+    except InputError as error:
+        assert "model.json" in str(error)
+    else:
+        assert model.predict([[1, 0, 1]])[0] in model.classes
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "model.json").write_text("old")
+    model = Perceptron().fit(*BOOK)
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(InputError, match="No space left"):
+        model.save(tmp_path / "model.json")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model.json", "old")]
