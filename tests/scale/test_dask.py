@@ -119,7 +119,8 @@ def test_rows_move_only_if_partitions_are_unlike(make_rows):
 def test_every_way_to_hold_the_rows_gives_one_model(make_rows):
     X, y = make_rows(400, 3, noise=0.5)
     X[X < 0] = 0
-    labels = np.array(["a", "b", "c"], object)[y]
+    names = np.array(["a", "b", "c"], object)
+    labels = names[y]
     frame = dd.from_pandas(pd.DataFrame(X, columns=list("uvwxyz")).assign(label=labels), 4)
     padded = da.concatenate([da.full((50, 6), -1.0), cut(X)])
     ways = [
@@ -132,7 +133,7 @@ def test_every_way_to_hold_the_rows_gives_one_model(make_rows):
     for rows, targets in ways:
         model = Perceptron(order="cyclic", max_iter=3).fit(rows, targets)
         assert plane(model).tolist() == plane(expected).tolist()
-        assert model.predict(rows).compute().tolist() == labels[expected.predict(X)].tolist()
+        assert model.predict(rows).compute().tolist() == names[expected.predict(X)].tolist()
         np.testing.assert_allclose(model.decision_function(rows), expected.decision_function(X))
     assert model.feature_names_in_.tolist() == list("uvwxyz")
     assert model.score(rows, targets) == expected.score(X, y)

@@ -51,6 +51,21 @@ def test_a_file_sorted_by_class_trains_well(
     assert streamed["training_errors"] < whole["training_errors"] + 0.005 * len(y)
 
 
+def test_one_pass_over_a_long_stream_only_samples_its_errors(
+    novikoff, make_rows, write_rows, small_blocks
+):
+    command = ["fit", write_rows("rows.npy", *make_rows(12_000, noise=0.5)), "--textbook"]
+    whole = novikoff(*command, "--max-passes", 1, "--json").json()
+    once = novikoff(*command, "--stream", "--max-passes", 1, "--json").json()
+    assert (once["training_errors"], once["converged"]) == (None, False)
+    share = whole["training_errors"] / whole["rows"]
+    assert 1 - once["training_sample"]["accuracy"] == pytest.approx(share, abs=0.04)
+    assert "of a sample of" in novikoff(*command, "--stream", "--max-passes", 1).stdout
+    twice = novikoff(*command, "--stream", "--max-passes", 2, "--json").json()
+    assert twice["training_errors"] > 0
+    assert "training_sample" not in twice
+
+
 @pytest.mark.parametrize("more", [["--keep", "pocket"], ["--order", "restart"], ["--cv", 3]])
 def test_what_needs_every_row_at_once_is_refused(
     more, novikoff, make_rows, write_rows, small_blocks

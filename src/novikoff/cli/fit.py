@@ -127,7 +127,7 @@ def fit(
             test=None if test is None else tested(result.model, test),
             folds=folds,
         )
-        result.training_errors  # noqa: B018  (counted while the rows can still be reached)
+        result.converged  # noqa: B018  (errors are counted while the rows can still be reached)
 
     if outputs.trace_csv:
         findings.write_trace(outputs.trace_csv)

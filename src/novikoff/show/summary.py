@@ -95,12 +95,15 @@ def fit_facts(fit: Fit) -> list[tuple[str, str]]:
     return [
         *facts,
         ("Updates", f"{result.n_updates:,} in {passes} ({fit.settings.order_name} order)"),
-        (
-            "Errors",
-            f"{fit.training_errors:,} of {count(fit.problem.source.n_rows, 'training row')}",
-        ),
+        ("Errors", _errors(fit)),
         ("Stopped", STOPS[fit.stop_reason]),
     ]
+
+
+def _errors(fit: Fit) -> str:
+    if found := fit.spot_check:
+        return f"{found.errors:,} of a sample of {found.rows:,} rows (novikoff predict counts all)"
+    return f"{fit.training_errors:,} of {count(fit.problem.source.n_rows, 'training row')}"
 
 
 def bound_sentence(bound: Bound | str, updates: int) -> str:
@@ -132,6 +135,7 @@ def fit_json(fit: Fit) -> dict[str, Any]:
         "passes": fit.outcome.n_passes,
         "converged": fit.converged,
         "stop_reason": fit.stop_reason,
-        "training_errors": fit.training_errors,
+        "training_errors": None if fit.spot_check else fit.training_errors,
+        **({"training_sample": fit.spot_check.to_json()} if fit.spot_check else {}),
         **({"history": vars(history)} if history.errors is not None else {}),
     }

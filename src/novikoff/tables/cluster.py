@@ -17,7 +17,7 @@ WORKER_SECONDS = 60
 
 @contextmanager
 def on_cluster(files: FileSource, address: str) -> Iterator[Source]:
-    """The files' rows on the workers of the scheduler at `address`, or on this machine's threads."""
+    """The files' rows on the workers of the scheduler at `address`, or on this machine."""
     require("dask", "dask")
     from novikoff.tables.partitions import Partitions, block_bytes, kept, sealed, task
 

@@ -1,4 +1,4 @@
-"""Saving a fit as it goes, so that one that is killed can go on. docs/large-data.md has the format."""
+"""Saving a fit as it goes, so that one that is killed can go on. See docs/large-data.md."""
 
 import hashlib
 import io

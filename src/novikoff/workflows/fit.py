@@ -16,6 +16,7 @@ from novikoff.workflows.options import Options
 from novikoff.workflows.problem import Problem
 
 FIRST_LOOK = 256
+LONG_STREAM = 8  # blocks
 
 
 @dataclass(eq=False)
@@ -44,6 +45,18 @@ class Fit:
         """Of the training rows."""
         return evaluate(self.model, self.problem.source)
 
+    @cached_property
+    def spot_check(self) -> Confusion | None:
+        """After one pass over a long stream, a sample with errors in it stands in for a count.
+
+        Counting them all would read the files a second time, which the user chose not to do.
+        """
+        source = self.problem.source
+        if self.settings.max_passes != 1 or source.distributed or isinstance(source, ArraySource):
+            return None
+        found = evaluate_block(self.model, source.sample())
+        return found if found.errors and source.n_rows > LONG_STREAM * found.rows else None
+
     @property
     def training_errors(self) -> int:
         return 0 if self._separated_for_certain else self.confusion.errors
@@ -63,7 +76,7 @@ class Fit:
                     return False
                 start, size = part.stop, 4 * size
             return True
-        return self.training_errors == 0
+        return not self.spot_check and self.training_errors == 0
 
     @property
     def stop_reason(self) -> str:
