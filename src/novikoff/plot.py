@@ -6,7 +6,7 @@ Functions that draw take Matplotlib axes as `ax`, make a figure if given none, a
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +15,13 @@ from novikoff.learn.outcome import PARTIAL_FIT
 from novikoff.model.base import Model
 from novikoff.model.dataset import Account
 from novikoff.model.files import PathLike, check_outputs
-from novikoff.model.source import Array
+from novikoff.model.source import Array, ArraySource
+from novikoff.proof.checker import digest
 from novikoff.show import outputs, story
 from novikoff.show.findings import Findings
 from novikoff.show.geometry import charts
 from novikoff.show.geometry.evidence import evidence
-from novikoff.show.geometry.film import heaviest
+from novikoff.show.geometry.film import heaviest, is_dual
 from novikoff.show.geometry.picture import Picture
 from novikoff.show.geometry.rows import Rows
 from novikoff.show.geometry.scene import Scene
@@ -47,7 +48,7 @@ def boundary(
     plain = _model(model)
     rows = Rows.of(X, y, plain.classes, plain.preparation)
     trained_on = hasattr(model, "alpha_") and model._receipt.is_for(rows.X, rows.codes)
-    alpha = model.alpha_ if trained_on and model._receipt.options.form == "dual" else None
+    alpha = model.alpha_ if trained_on and is_dual(model._receipt.options) else None
     scene = Scene(plain, rows, [heaviest(alpha)])
     marked = scene if rows.codes is None else None
     if new is not None:
@@ -57,7 +58,7 @@ def boundary(
 
 def verdict(proof: Separability, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """What `separability` found on these rows: the widest margin, or the witness."""
-    return _drawn(evidence(proof, Rows.of(X, y, proof.classes, proof.preparation)), ax)
+    return _drawn(evidence(proof, _judged(proof, X, y)), ax)
 
 
 def curves(estimator: Any, *, ax: Axes | None = None) -> Axes:
@@ -121,10 +122,12 @@ def report(
     if path is not None:
         _check_path("report", path)
     if hasattr(subject, "verdict"):
-        rows = Rows.of(X, y, subject.classes, subject.preparation)
+        rows = _judged(subject, X, y)
         page = check_report(subject, _account(X, rows, subject), rows)
     else:
         fit, rows = _recalled(subject, X, y)
+        if fit.options.max_support:  # its earlier models cannot be rebuilt
+            fit.outcome = replace(fit.outcome, trace=None)
         findings = Findings(fit, _account(X, rows, fit.model))
         page = fit_report(findings, rows, story.bound_for(fit, only_if_quick=not bound))
     if path is not None:
@@ -159,6 +162,15 @@ def _estimator(estimator: Any) -> Any:
             "of a pipeline, pass the last step and the transformed rows."
         )
     return estimator
+
+
+def _judged(proof: Separability, X: Any, y: Any) -> Rows:
+    rows = Rows.of(X, y, proof.classes, proof.preparation)
+    if rows.codes is not None and len(rows) == proof.n_rows:
+        given = ArraySource(rows.X, rows.codes, len(proof.classes))
+        if digest(given) == digest(proof._survey.source):
+            return rows
+    raise InputError("Pass the rows and labels that the verdict was reached on.")
 
 
 def _recalled(estimator: Any, X: Any, y: Any) -> tuple[Fit, Rows]:

@@ -9,6 +9,7 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.learn.run import Run
 from novikoff.learn.settings import Settings
+from novikoff.model.base import Model
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import ArraySource, Matrix
 from novikoff.workflows.fit import Fit
@@ -55,6 +56,18 @@ class Recalled(Fit):
     """Its weights may have been set by hand since, so its errors are always counted."""
 
     _separated_for_certain = False
+
+    def model_at(self, updates: int) -> Model:
+        from novikoff.workflows.kernel_expansion import Expansion
+
+        if self.options.kernel == "linear":
+            return super().model_at(updates)
+        if self.options.max_support:
+            raise InputError("A run with max_support can be replayed only by the novikoff command.")
+        model: Any = self.model
+        assert self.trace is not None
+        expansion = Expansion(self.problem, model.support.kernel, self.problem.source.sample())
+        return expansion.model(self.trace.weights_at([updates])[0])
 
 
 def checksum(X: Matrix, codes: Any) -> int:

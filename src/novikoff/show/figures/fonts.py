@@ -1,7 +1,8 @@
 """An installed font for whatever script the user's names are in."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager, rcParams
@@ -34,12 +35,20 @@ def _families(characters: frozenset[str], usual: tuple[str, ...]) -> list[str]:
     return families
 
 
-def _installed() -> list[str]:
+def _installed() -> Iterator[str]:
     def rank(name: str) -> tuple[int, str]:
         return next((at for at, part in enumerate(LIKELY) if part in name), len(LIKELY)), name
 
-    names = {font.name for font in font_manager.fontManager.ttflist}
-    return sorted((name for name in names if "Last Resort" not in name), key=rank)
+    def names() -> set[str]:
+        return {font.name for font in manager.ttflist if "Last Resort" not in font.name}
+
+    manager = font_manager.fontManager
+    yield from sorted(known := names(), key=rank)
+    # Matplotlib lists the fonts once and for all, so it misses any that were installed since.
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError):
+            manager.addfont(path)
+    yield from sorted(names() - known, key=rank)
 
 
 def _lacking(font: font_manager.FontProperties, characters: frozenset[str]) -> frozenset[str]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from novikoff.errors import InputError
 from novikoff.model.linear import LinearModel
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
@@ -25,8 +24,7 @@ if TYPE_CHECKING:
 
 
 def evidence(proof: "Separability", rows: Rows) -> Picture:
-    if rows.codes is None or len(rows) != proof.n_rows or rows.codes.min() < 0:
-        raise InputError("Pass the rows and labels that the verdict was reached on.")
+    assert rows.codes is not None
     return _margin(proof, rows) if proof.separable else _witness(proof, rows, rows.codes)
 
 

@@ -1,26 +1,24 @@
 """A traced run as a row of pictures: the start, the updates, and the result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from novikoff.errors import InputError
 from novikoff.learn import outcome
 from novikoff.learn.kernel_trace import KernelTrace
 from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
-from novikoff.model.source import Array, Block
+from novikoff.model.source import Array
 from novikoff.model.text import count
 from novikoff.show.geometry.picture import Mark, Picture
 from novikoff.show.geometry.rows import MOST_DRAWN, Rows
 from novikoff.show.geometry.scene import Scene, normal, out_of_sight, rings
 from novikoff.show.geometry.shapes import Box
-from novikoff.show.geometry.words import support_of
 from novikoff.show.summary import KEPT
 from novikoff.workflows.fit import Fit, linear_model
-from novikoff.workflows.kernel_fit import Expansion
+from novikoff.workflows.options import Options
 
 COARSE_GRID = 72
 FEWEST_UPDATES, LAST_UPDATES = 12, 4
@@ -49,6 +47,7 @@ class Film:
             raise InputError("Stepping through a run needs its updates: fit with trace=True.")
         self.fit, self.all_rows = fit, rows
         self.trace: Trace = fit.trace
+        self.dual = is_dual(fit.options)
         most = min(most_updates, _affordable(fit, self.trace, rows))
         self.updates = chosen_updates(self.trace.n_updates, most)
         self.scene = fitted_scene(fit, rows, self.trace.rows[self.updates - 1])
@@ -60,9 +59,13 @@ class Film:
         return [f"{shown} of the {made:,} updates are shown."] * (shown < made)
 
     def frames(self) -> list[Frame]:
+        # Hundreds of small products: waking BLAS's threads for each takes longer than they do.
+        with threadpool_limits(1, "blas"):
+            return self._frames()
+
+    def _frames(self) -> list[Frame]:
         models, dots = self._models(), self.scene.dots
-        dual = self.fit.options.form == "dual"
-        start = dots.sizes(np.zeros(len(self.scene.rows)) if dual else None)
+        start = dots.sizes(np.zeros(len(self.scene.rows)) if self.dual else None)
         frames = [Frame(self._picture("Start", models[0], start))]
         most = self.fit.alpha.max() if self.fit.alpha is not None else None
         for update, step in zip(
@@ -70,22 +73,19 @@ class Film:
         ):
             before, row = models[update - 1], self.all_rows.take(np.array([step.row]))
             title = f"Update {update:,} of {self.trace.n_updates:,}: row {row.numbers[0]}"
-            alpha = None if step.alpha is None else step.alpha[self.scene.rows.places]
+            alpha = (
+                step.alpha[self.scene.rows.places] if self.dual and step.alpha is not None else None
+            )
             picture = self._picture(title, models[update], dots.sizes(alpha, most), before, step)
             frames.append(Frame(picture, step, before, row))
         return [*frames, Frame(self.result)]
 
     def _models(self) -> dict[int, Model]:
-        """One replay gives them all."""
         counts = sorted({0, *self.updates.tolist(), *(self.updates - 1).tolist()})
-        problem, rows = self.fit.problem, self.all_rows
-        make: Callable[[Array], Model] = partial(linear_model, problem)
-        if (
-            isinstance(self.trace, KernelTrace)
-            and (support := support_of(self.fit.model)) is not None
-        ):
-            make = Expansion(problem, support.kernel, Block(rows.X, rows.places)).model
-        return dict(zip(counts, map(make, self.trace.weights_at(counts)), strict=True))
+        if isinstance(self.trace, KernelTrace):
+            return {at: self.fit.model_at(at) for at in counts}
+        planes = self.trace.weights_at(counts)  # one replay gives them all
+        return {at: linear_model(self.fit.problem, w) for at, w in zip(counts, planes, strict=True)}
 
     def _picture(
         self, title: str, model: Model, sizes: Array | float, before: Model | None = None,
@@ -123,10 +123,15 @@ def fitted_scene(fit: Fit, rows: Rows, *needed: Array) -> Scene:
 
 def result_picture(fit: Fit, scene: Scene) -> Picture:
     title = f"{scene.verdict}, after {count(fit.outcome.n_updates, 'update')}"
-    picture = scene.picture(title, alpha=fit.alpha if fit.options.form == "dual" else None)
-    kept = KEPT.get(fit.settings.keep)
+    picture = scene.picture(title, alpha=fit.alpha if is_dual(fit.options) else None)
+    kept = KEPT.get(fit.settings.keep) if fit.settings.keep != "vote" else None
     source = RETURNED.get(fit.stop_reason, kept and f"The model is {kept}.")
     return replace(picture, notes=[*picture.notes, source]) if source else picture
+
+
+def is_dual(options: Options) -> bool:
+    """Whether a run is best told by its alphas."""
+    return options.form == "dual" or options.kernel != "linear"
 
 
 def heaviest(alpha: Array | None) -> Array:
@@ -168,5 +173,5 @@ def _affordable(fit: Fit, trace: Trace, rows: Rows) -> int:
     work = 20 * trace.step_size + k * drawn * per_row + 2000 * k**3 * (width <= 3)
     if isinstance(trace, KernelTrace):
         work += (drawn + COARSE_GRID**2) * len(heaviest(fit.alpha)) * (1 + per_row / 10)
-    moving = (width > 2) + (k > 2) + (fit.options.form == "dual")
+    moving = (width > 2) + (k > 2) + is_dual(fit.options)
     return max(FEWEST_UPDATES, int(min(MOST_WORK / work, MOST_MOVING / (drawn * moving + 1))))

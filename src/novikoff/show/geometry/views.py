@@ -20,7 +20,8 @@ from novikoff.show.geometry.rows import Rows, leads
 from novikoff.show.geometry.shapes import Box, length
 from novikoff.show.geometry.words import short, support_of
 
-FINE_GRID = 240
+FINE_GRID, COARSEST_GRID = 240, 48
+MOST_GRID_WORK = 200_000_000  # grid points times the terms of a score
 POWER_STEPS = 25
 MOST_CLASSES_IN_SPACE = 4
 MOST_TICKS = 26
@@ -90,6 +91,8 @@ class Features(View):
             centred = points[:, : self.preparation.n_features] - (self.preparation.centres or 0.0)
             return model.scores(centred / (self.preparation.scales or 1.0))
 
+        terms = len(support_of(model) or ()) + len(getattr(model, "votes", ()))
+        grid = int(np.clip((MOST_GRID_WORK / (terms + 1)) ** 0.5, COARSEST_GRID, grid))
         return Curved.of(score, box, (8 * grid, 2) if self.on_a_line else (grid, grid))
 
 
@@ -98,6 +101,7 @@ class Distance(View):
 
     def __init__(self, model: Model, rows: Rows) -> None:
         normal = model.in_user_units()[0] if isinstance(model, LinearModel) else None
+        self.measured = normal is not None  # a vote has no length, though each voter does
         self.across = Spread(model.preparation, rows.X, 1, normal)
         self.names = ["leading direction of the rows", "score"]
         if normal is not None:
@@ -107,7 +111,8 @@ class Distance(View):
     def place(self, model: Model, rows: Rows, scores: Array) -> Array:
         if self._last is None or self._last[0] is not rows:  # a film asks again for each frame
             self._last = rows, self.across.place(rows.X)
-        return np.column_stack([self._last[1], scores[:, 0] / (weight_length(model) or 1.0)])
+        size = weight_length(model) if self.measured else None
+        return np.column_stack([self._last[1], scores[:, 0] / (size or 1.0)])
 
     def box(self, points: Array) -> Box:
         return _box_around_zero(points)

@@ -11,6 +11,7 @@ from novikoff.model.linear import LinearModel
 from novikoff.model.preparation import NumberedNames, Preparation
 from novikoff.model.source import Array
 from novikoff.model.text import count, number, plain
+from novikoff.model.voted import VotedModel
 from novikoff.show.summary import MOST_CLASSES, MOST_TERMS, equation
 
 MOST_VALUES = 6
@@ -53,7 +54,11 @@ def support_of(model: Model) -> Support | None:
 def equations_of(model: Model) -> list[str]:
     if isinstance(model, LinearModel):
         return _formulas(model)
-    return [] if (support := support_of(model)) is None else [_kernel_formula(support)]
+    kernel = [] if (support := support_of(model)) is None else [_kernel_formula(support)]
+    if not isinstance(model, VotedModel):
+        return kernel
+    vote = f"A vote among {count(len(model.votes), 'weight vector')}"
+    return [vote, *kernel * (model.support.kernel.name != "linear")]
 
 
 def _formulas(model: LinearModel, digits: int = 5) -> list[str]:

@@ -46,10 +46,10 @@ class Update:
             )
             row = row.rstrip(",") + "."
         lines = [("Take", row), ("Mistake", self._mistake())]
-        if self.step.alpha is not None:
+        if self.film.dual:
             lines.append(("Update", self._alpha()))
         for line, sign_of in self.moves:
-            if self.step.alpha is None:
+            if not self.film.dual:
                 lines.append(("Update", self._weights(line, sign_of)))
             if settings.fit_intercept:
                 lines.append(("", self._bias(line, sign_of)))
@@ -90,7 +90,7 @@ class Update:
         if self.film.trace.joint:
             own, rival = short(self.step.label), short(self.step.against)
             return f"score[{own}] − score[{rival}] = {figure(score)} {limit}"
-        dual = self.step.alpha is not None
+        dual = self.film.dual
         formula = "y(Σ αⱼyⱼK(xⱼ, x) + b)" if dual else "y(w·x + b)"
         sums = [f"{figure(self.y)} × {term}" for term in (*self._terms(), _factor(score))]
         formula = (
@@ -105,7 +105,7 @@ class Update:
         line, film = self.moves[0][0], self.film
         if film.fit.settings.penalised:
             return []
-        if self.step.alpha is None:
+        if not self.film.dual:
             weights, values = self.before.coef[line], self.x
         elif np.count_nonzero(self.step.alpha) > MOST_TERMS + 1:
             return []

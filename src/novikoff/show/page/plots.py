@@ -178,8 +178,8 @@ def _entry(mark: Mark) -> dict[str, Any]:
 
 
 def _text(text: str) -> str:
-    """plotly.js reads a few HTML tags and entities in any text."""
-    return escape(text, quote=False)
+    """plotly.js reads a few HTML tags and entities in any text, and %{name} in a title."""
+    return escape(text, quote=False).replace("%", "&#37;")
 
 
 def _rgba(colour: str, opacity: float) -> str:

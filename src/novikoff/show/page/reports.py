@@ -29,6 +29,7 @@ from novikoff.show.story import proof_pictures
 from novikoff.show.summary import STOPS
 from novikoff.workflows.bound import Bound
 from novikoff.workflows.fit import Fit
+from novikoff.workflows.metrics import Confusion
 
 if TYPE_CHECKING:
     from novikoff.workflows.separability import Separability
@@ -39,9 +40,11 @@ MOST_UPDATES = 150
 def fit_report(findings: Findings, rows: Rows, bound: Bound | str) -> Report:
     fit, plots, steps = findings.fit, Plots(), None
     if fit.trace is None:
-        frames = [plots.add(result_picture(fit, fitted_scene(fit, rows)))]
+        scene = fitted_scene(fit, rows)
+        frames = [plots.add(result_picture(fit, scene))]
     else:
         film = Film(fit, rows, MOST_UPDATES)
+        scene = film.scene
         shown = film.frames()
         key, steps = shared_legend(shown), trace_table(film, shown)
         frames = [plots.add(f.picture, key) | {"lines": spelt_out(film, f)} for f in shown]
@@ -63,14 +66,16 @@ def fit_report(findings: Findings, rows: Rows, bound: Bound | str) -> Report:
                 fit.model.classes,
             )
         )
+    assert rows.codes is not None
+    training = Confusion.of(fit.model.classes, rows.codes, scene.predicted)
     confusions = {
-        "Confusion matrix: training rows": fit.confusion,
+        "Confusion matrix: training rows": training,
         "Confusion matrix: test rows": findings.test,
         "Confusion matrix: cross-validation": findings.folds and reduce(add, findings.folds),
     }
     return Report.of(
         name=plain(findings.data.name),
-        verdict=_fit_sentence(fit),
+        verdict=_fit_sentence(fit, training),
         equations=equations_of(fit.model),
         steps=steps,
         bound=bound,
@@ -114,13 +119,13 @@ def check_report(proof: "Separability", data: Account, rows: Rows) -> Report:
     )
 
 
-def _fit_sentence(fit: Fit) -> str:
-    rows, updates = count(fit.confusion.rows, "row"), count(fit.outcome.n_updates, "update")
-    if fit.stop_reason == outcome.SOLVER:
+def _fit_sentence(fit: Fit, training: Confusion) -> str:
+    rows, updates = count(training.rows, "row"), count(fit.outcome.n_updates, "update")
+    if fit.stop_reason == outcome.SOLVER and not training.errors:
         return f"The updates stalled, but the data is separable: the solver gets all {rows} right."
-    if not fit.confusion.errors:
+    if not training.errors:
         return f"After {updates}, the perceptron gets all {rows} right."
-    wrong = f"{fit.confusion.errors:,} of {rows} wrong"
+    wrong = f"{training.errors:,} of {rows} wrong"
     if fit.stop_reason == outcome.NOT_SEPARABLE:
         return f"Not linearly separable: the best averaged model gets {wrong}."
     return f"After {updates}, the model gets {wrong}."

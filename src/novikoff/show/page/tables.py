@@ -94,7 +94,7 @@ def trace_table(film: Film, frames: list[Frame]) -> Table:
     """One line for each frame."""
     trace, numbers = film.trace, film.all_rows.numbers.take
     lines = [trace.fields(frame.step, numbers) for frame in frames if frame.step]
-    header = list(lines[0]) if lines else ["update"]
+    header = [name for name in (lines or [["update"]])[0] if film.dual or name != "alpha"]
     first: dict[str, Any] = {"update": "start"}
     last: dict[str, Any] = {"update": "result"}
     for end, weights in ((first, trace.start * trace.unit), (last, film.fit.outcome.weights)):

@@ -1,0 +1,281 @@
+"""What is drawn agrees with what the model predicts."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from matplotlib.path import Path
+from scipy import sparse
+from scipy.spatial import ConvexHull
+
+from novikoff import DualPerceptron, Perceptron, VotedPerceptron, generate, read, separability
+from novikoff.model.linear import LinearModel
+from novikoff.model.preparation import Preparation
+from novikoff.show.geometry import charts
+from novikoff.show.geometry.evidence import evidence
+from novikoff.show.geometry.film import Film, chosen_updates
+from novikoff.show.geometry.rows import MOST_DRAWN, Rows
+from novikoff.show.geometry.scene import Scene
+from novikoff.show.geometry.shapes import hull
+from novikoff.show.story import bound_for, proof_pictures
+
+BOOK = np.array([[3.0, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])
+XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
+
+
+def rows_of(model, X, y=None):
+    return Rows.of(X, y, model.classes, model.preparation)
+
+
+def picture_of(model, X, y=None):
+    return Scene(model, rows_of(model, X, y)).picture()
+
+
+def film_of(estimator, X, y, most=60):
+    rows = rows_of(estimator.fit(X, y).model_, X, y)
+    return Film(estimator._receipt.recall(estimator, rows.X, rows.codes), rows, most)
+
+
+def linear(weights):
+    weights = np.array(weights, float)
+    return LinearModel(
+        classes=np.arange(max(2, len(weights))),
+        preparation=Preparation.plain(weights.shape[1] - 1),
+        coef=weights[:, :-1],
+        intercept=weights[:, -1],
+    )
+
+
+def marks(picture, role):
+    return [mark for mark in picture.marks if mark.role == role]
+
+
+def drawn_rows(picture):
+    """Each drawn row's number, as its hover text gives it, and its place."""
+    dots = marks(picture, "rows")
+    numbers = [int(text.split()[1][:-1]) for mark in dots for text in mark.texts]
+    return np.array(numbers), np.vstack([mark.at for mark in dots])
+
+
+def shade_at(picture, points):
+    """The class whose region covers each point: -1 for none, and -2 for several."""
+    found = np.full(len(points), -1)
+    for mark in marks(picture, "region"):
+        rings = sum(Path(piece).contains_points(points).astype(int) for piece in mark.pieces)
+        found = np.where(rings % 2, np.where(found == -1, mark.group, -2), found)
+    return found
+
+
+def anywhere(picture, count=400):
+    low, high = np.array([(axis.low, axis.high) for axis in picture.axes]).T
+    return np.random.default_rng(0).uniform(low, high, (count, len(low)))
+
+
+def clouds(features, classes, rows=60):
+    chance = np.random.default_rng(features * classes)
+    y = np.arange(rows) % classes
+    return chance.normal(size=(rows, features)) + chance.normal(size=(classes, features))[y], y
+
+
+@given(
+    st.sampled_from([1, 3, 5]).flatmap(lambda k: arrays(int, (k, 3), elements=st.integers(-2, 2)))
+)
+def test_regions_are_the_predictions_with_ties_and_zero_weights(weights):
+    model = linear(weights)
+    picture = picture_of(model, np.array([[-2.0, -1], [3, 2]]))
+    points = anywhere(picture)
+    assert shade_at(picture, points).tolist() == model.predict(points).tolist()
+    for mark in marks(picture, "boundary"):
+        scores = model.scores(np.vstack(mark.pieces))
+        gaps = scores[:, 0] if len(weights) == 1 else np.diff(np.sort(scores)[:, -2:])
+        assert abs(gaps).max() < 1e-9
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("features", [1, 2, 4, 30])
+@pytest.mark.parametrize(
+    "estimator",
+    [Perceptron(tol=1e-3), DualPerceptron(kernel="rbf", gamma=0.2, keep="average", tol=1e-3)],
+    ids=["linear", "rbf"],
+)
+def test_every_row_lies_in_the_region_of_its_prediction(estimator, features, classes):
+    X, y = clouds(features, classes)
+    predicted = estimator.fit(X, y).predict(X)
+    picture = picture_of(estimator.model_, X, y)
+    numbers, points = drawn_rows(picture)
+    assert sorted(numbers) == list(range(len(X)))
+    assert shade_at(picture, points).tolist() == predicted[numbers].tolist()
+    for mark in marks(picture, "mistake"):
+        assert sorted(map(tuple, mark.at)) == sorted(map(tuple, points[(predicted != y)[numbers]]))
+
+
+@pytest.mark.parametrize("estimator", [DualPerceptron(kernel="rbf", gamma=3), VotedPerceptron()])
+def test_curved_regions_agree_with_predict_but_for_a_hair_at_the_boundary(estimator):
+    X = np.random.default_rng(0).uniform(-1, 1, (80, 2))
+    estimator.fit(X, (np.hypot(*X.T) < 0.6).astype(int))  # a region with a hole in it
+    picture = picture_of(estimator.model_, X)
+    points = anywhere(picture, 2000)
+    assert (shade_at(picture, points) == estimator.predict(points)).mean() > 0.99
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, np.float32])
+def test_many_features_give_true_distances_and_the_leading_direction(form):
+    X = np.random.default_rng(0).normal(size=(100, 5)) * [9, 1, 1, 1, 1]
+    model = linear([[1, 2, 0, -2, 0, 0.5]])
+    numbers, points = drawn_rows(picture_of(model, form(X)))
+    w = model.coef[0] / 3
+    np.testing.assert_allclose(points[:, 1], (X @ w + 0.5 / 3)[numbers], atol=1e-5)
+    within = (X - X.mean(axis=0)) @ (np.eye(5) - np.outer(w, w))
+    leading = within @ np.linalg.svd(within)[2][0]
+    np.testing.assert_allclose(abs(points[:, 0]), abs(leading[numbers]), atol=1e-4)
+
+
+def test_with_many_classes_the_rows_above_the_line_are_the_right_ones():
+    X, y = clouds(6, 7, 140)
+    estimator = Perceptron(tol=1e-3).fit(X, y)
+    numbers, points = drawn_rows(picture_of(estimator.model_, X, y))
+    right = (estimator.predict(X) == y)[numbers]
+    assert 0 < right.sum() < len(y)
+    assert ((points[:, 1] > 0) == right).all() and (points[:, 0].round() == y[numbers]).all()
+
+
+def test_a_plane_in_space_scores_zero_and_the_arrow_points_along_w():
+    model = linear([[1, -2, 2, 0.25]])
+    picture = picture_of(model, np.random.default_rng(0).normal(size=(20, 3)))
+    assert abs(model.scores(marks(picture, "plane")[0].at)).max() < 1e-12
+    way = np.diff(marks(picture, "normal")[0].at, axis=0)[0]
+    np.testing.assert_allclose(way / np.linalg.norm(way), model.coef[0] / 3)
+
+
+def test_a_vertical_boundary_and_one_out_of_view():
+    upright = picture_of(linear([[2, 0, -5]]), *BOOK[:1])
+    ends = marks(upright, "boundary")[0].at
+    assert ends[:, 0] == pytest.approx([2.5, 2.5])
+    assert sorted(ends[:, 1]) == pytest.approx([upright.axes[1].low, upright.axes[1].high])
+    far = picture_of(linear([[1, 1, 1000]]), *BOOK[:1])
+    assert not marks(far, "boundary") and "The boundary is out of view." in far.notes
+    assert [mark.group for mark in marks(far, "region")] == [1]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_axes_are_in_the_files_units_after_standardizing(tmp_path, kernel):
+    (tmp_path / "d.csv").write_text("year,dose,ill\n2001,.1,a\n2002,.3,a\n2010,.2,b\n2012,.5,b\n")
+    data = read(tmp_path / "d.csv", standardize=True)
+    picture = picture_of(DualPerceptron(kernel=kernel).fit(data).model_, data)
+    numbers, points = drawn_rows(picture)
+    assert [axis.name for axis in picture.axes] == ["year", "dose"]
+    assert numbers.tolist() == [2, 3, 4, 5] and shade_at(picture, points).tolist() == [0, 0, 1, 1]
+    np.testing.assert_allclose(points, [[2001, 0.1], [2002, 0.3], [2010, 0.2], [2012, 0.5]])
+
+
+def test_a_precomputed_kernel_of_three_rows_is_not_taken_for_three_features():
+    gram = BOOK[0] @ BOOK[0].T
+    model = DualPerceptron(kernel="precomputed").fit(gram, BOOK[1]).model_
+    assert picture_of(model, gram, BOOK[1]).axes[1].name == "score"
+
+
+@pytest.mark.parametrize("kind", [Perceptron, DualPerceptron])
+def test_the_books_film_shows_each_state_with_the_one_before(kind):
+    states = [(0, 0, 0), (3, 3, 1), (2, 2, 0), (1, 1, -1), (0, 0, -2), (3, 3, -1), (2, 2, -2)]
+    states.append((1, 1, -3))
+    frames = film_of(kind(order="cyclic", trace=True), *BOOK).frames()
+    for update, row in enumerate([0, 2, 2, 2, 0, 2, 2], 1):
+        picture = frames[update].picture
+        assert marks(picture, "updated")[0].at.tolist() == [BOOK[0][row].tolist()]
+        for role, (*w, b) in (("old boundary", states[update - 1]), ("boundary", states[update])):
+            lines = [abs(mark.at @ w + b).max() < 1e-12 for mark in marks(picture, role)]
+            assert lines == [True] * any(w)
+    assert "w = 0" in frames[4].picture.notes[-1]
+    assert [mark.group for mark in marks(frames[4].picture, "region")] == [0]
+    assert marks(frames[-1].picture, "margin")[0].label == "margin 0.707"
+
+
+def test_markers_grow_with_alpha():
+    negative, positive = sorted(
+        marks(film_of(DualPerceptron(order="cyclic", trace=True), *BOOK).result, "rows"),
+        key=lambda mark: mark.group,
+    )
+    assert negative.sizes[0] > positive.sizes[0] > positive.sizes[1]  # alpha is 5, 2 and 0
+
+
+@pytest.mark.parametrize("features", [2, 5])
+def test_a_kernel_film_agrees_with_the_run_cut_short(features):
+    X, y = clouds(features, 2, 20)
+    rule = {"kernel": "rbf", "gamma": 0.5, "order": "cyclic"}
+    for frame in film_of(DualPerceptron(**rule, max_updates=6, trace=True), X, y).frames()[1:-1]:
+        then = DualPerceptron(**rule, max_updates=frame.step.update).fit(X, y)
+        numbers, points = drawn_rows(frame.picture)
+        clear = abs(then.decision_function(X))[numbers] > 0.05
+        assert (shade_at(frame.picture, points) == then.predict(X)[numbers])[clear].all()
+
+
+@given(st.integers(0, 10**7), st.integers(10, 300))
+def test_a_long_film_keeps_both_ends(made, most):
+    shown = chosen_updates(made, most).tolist()
+    assert shown == sorted(set(shown)) and len(shown) <= most
+    assert shown[:5] == list(range(1, made + 1)[:5]) and shown[-1:] == [made] * bool(made)
+
+
+def test_thinning_keeps_mistakes_the_nearest_rows_and_a_rare_class():
+    X = np.random.default_rng(0).normal(size=(50_000, 2))
+    model = linear([[1, 0, -3.7]])
+    y = model.predict(X)
+    y[[7, 40_000]] = 1
+    picture = picture_of(model, X, y)
+    numbers = set(drawn_rows(picture)[0])
+    assert len(numbers) == MOST_DRAWN and "2,000 of 50,000 rows" in picture.notes[-1]
+    assert {*np.flatnonzero(y), abs(X[:, 0] - 3.7).argmin()} <= numbers
+    assert picture.title == "2 errors in 50,000 rows"
+
+
+def test_the_widest_margin_and_the_rows_that_touch_it():
+    proof = separability(*BOOK)
+    picture = evidence(proof, rows_of(proof, *BOOK))
+    assert marks(picture, "ring")[0].at.tolist() == [[3, 3], [1, 1]]
+    edges = marks(picture, "margin edge")[0].pieces
+    assert sorted(edge.sum(axis=1).mean() for edge in edges) == pytest.approx([2, 6])
+
+
+def test_xors_diagonals_cross_at_the_shared_point():
+    proof = separability(*XOR)
+    picture = evidence(proof, rows_of(proof, *XOR))
+    np.testing.assert_allclose(marks(picture, "shared point")[0].at, [[0.5, 0.5]])
+    diagonals = [mark.at.round(9).tolist() for mark in marks(picture, "hull edge")]
+    assert diagonals == [[[0, 0], [1, 1]], [[0, 1], [1, 0]]]
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_projected_witness_keeps_its_point_in_both_hulls(intercept):
+    X, y = generate(5000, 12, noise=0.2)
+    proof = separability(X, y, fit_intercept=intercept)
+    picture = evidence(proof, rows_of(proof, X, y))
+    assert len(marks(picture, "ring")[0].at) == len(proof.witness_rows)
+    point = marks(picture, "shared point")[0].at[0]
+    assert [Path(mark.at).contains_point(point) for mark in marks(picture, "hull")] == [True, True]
+
+
+@given(arrays(int, (12, 2), elements=st.integers(-4, 4)))
+def test_hull_agrees_with_qhull(points):
+    points = np.vstack([points, [[0, 0], [1, 0], [0, 1]]]).astype(float)
+    assert set(map(tuple, hull(points))) == set(map(tuple, points[ConvexHull(points).vertices]))
+
+
+@pytest.mark.parametrize("kind", [Perceptron, DualPerceptron])
+def test_the_run_stays_between_the_proofs_floor_and_ceiling(kind):
+    fit = film_of(kind(order="cyclic", eta0=0.5, trace=True), *BOOK).fit
+    (picture,) = proof_pictures(fit, bound_for(fit))
+    progress, size = (mark.at for mark in marks(picture, "beaded curve"))
+    k = np.arange(1, 8)
+    assert size[-1] == pytest.approx([7, 0.5 * 11**0.5])
+    assert (k * 0.5 * 0.4714 <= progress[:, 1]).all() and (progress <= size + 1e-12).all()
+    assert (size[:, 1] <= np.sqrt(k * 26) * 0.5).all()
+    assert marks(picture, "shared point")[0].at[0] == pytest.approx([117, 0.5 * (117 * 26) ** 0.5])
+
+
+def test_a_long_curve_ends_on_its_last_pass():
+    X = np.array([[100.0], [101]])
+    history = Perceptron(order="cyclic", max_iter=100_000).fit(X, [0, 1]).history_
+    (curve,) = marks(charts.mistakes_curve(history), "curve")
+    assert len(history) > 1000 and len(curve.at) <= charts.MOST_PASSES
+    assert curve.at[-1].tolist() == [len(history), 0]
