@@ -44,6 +44,13 @@ TEXTS = {
     "spaces after commas": CSV.replace(",", ", "),
     "aligned": FRAME.to_string(index=False, float_format="{:.17g}".format),
     "spaces, then a tab": "".join(line.replace(",", " ", 2).replace(",", "\t") for line in LINES),
+    "lined up by tabs": LINES[0].replace(",", "\t") + BODY.replace(",", "\t\t"),
+    "ruled": (LINES[0] + "--,--,--,-\n" + BODY).replace(",", " "),
+    "Markdown": "".join(
+        f"| {row.strip()} |\n" for row in [LINES[0], "---,---,---,---", *LINES[1:]]
+    ).replace(",", " | "),
+    "# for row numbers": "".join(f"{n or '#'},{line}" for n, line in enumerate(LINES)),
+    "ids with #": "".join(f"#{n},{line}" if n else f"id,{line}" for n, line in enumerate(LINES)),
     "savetxt": NUMPY.getvalue(),
     "decimal commas": EUROPEAN,
     "decimal commas, no header": EUROPEAN.partition("\n")[2],
@@ -112,7 +119,7 @@ WRITERS = {
     ),
     "t.npz": lambda path: np.savez(path, X=X, y=Y),
     "bare.npz": lambda path: np.savez_compressed(path, X, Y),
-    "t.ods": lambda path: FRAME.to_excel(path, index=False),
+    "t.ods": lambda path: FRAME.to_excel(str(path), index=False),
     "text.xlsx": lambda path: FRAME.map(repr).to_excel(path, index=False, startrow=3, startcol=2),
     "t.zip": zipped,
 }

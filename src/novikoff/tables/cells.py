@@ -79,6 +79,16 @@ def is_number(cell: Any) -> bool:
     return any(isinstance(parse(cell, mark), float | bool) for mark in NUMBER)
 
 
+def is_stray(value: Any) -> bool:
+    """Whether a parsed cell could not stand in a column of numbers."""
+    return isinstance(value, str) and key(value) not in MISSING_AMONG_NUMBERS
+
+
+def is_dressed_number(word: str) -> bool:
+    """Whether only brackets, quotes or a sign such as % keep a word from being a number."""
+    return is_number(word.strip("()[]{}'\"=$€£¥% "))
+
+
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 

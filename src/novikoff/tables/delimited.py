@@ -10,7 +10,8 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.tables.cells import is_number
-from novikoff.tables.layout import COMMENTS, Layout, Row, find_layout, usual
+from novikoff.tables.headings import find_layout, usual
+from novikoff.tables.layout import COMMENTS, Layout, Row
 from novikoff.tables.options import Options
 from novikoff.tables.plain import PlainFile, decoded, occurrences
 from novikoff.tables.table import Reader, Span, Table
@@ -35,7 +36,9 @@ class DelimitedReader(Reader):
         self.file, self.name, self.n_bytes = file, file.name, file.size
         self.regular = file.size > SMALL_FILE
         declared = re.match(r'"?sep=(.)"?\s*?\n', head)
-        self.separator = _given(options.separator) or (declared[1] if declared else _vote(head))
+        self.separator = _given(options.separator) or (
+            declared[1] if declared else _vote(self.name, head)
+        )
         rows = islice(self.rows(head, 1, strict=False), bool(declared), None)
         self.layout = find_layout(self.name, rows, options, known)
         if (
@@ -46,6 +49,11 @@ class DelimitedReader(Reader):
             raise InputError(
                 f"In {self.name}, '{found[1]}' could have a decimal point or a thousands mark. "
                 "Give --decimal point or --decimal comma."
+            )
+        if self.separator == SPACES and self.layout.width > self.layout.least + 1:
+            raise InputError(
+                f"The header of {self.name} has {self.layout.width} names for {self.layout.least} "
+                "columns. Put quotation marks around any name that has a space in it."
             )
         self.layout.describe(self)
 
@@ -136,7 +144,7 @@ def _rows(
             raise InputError(f"{name}, row {first + done} cannot be read: {error}.") from None
 
 
-def _vote(head: str) -> str:
+def _vote(name: str, head: str) -> str:
     """The separator that parts the most lines evenly, and into the most numbers."""
     lines = [line for line in head.split("\n") if line.strip()]
     lines = [line for line in lines if not line.lstrip().startswith(COMMENTS)] or lines
@@ -156,7 +164,17 @@ def _vote(head: str) -> str:
 
     merits = {separator: merit(separator) for separator in SEPARATORS if separator in text}
     best = max(merits, key=merits.__getitem__, default=SPACES)
-    return best if best in merits and merits[best][0] else SPACES
+    if best not in merits or not merits[best][0]:
+        return SPACES
+    if best == "\t" and len({len(line.split()) for line in lines[:HEAD_LINES]}) == 1:
+        if " " not in text and len({line.rstrip().count("\t") for line in lines[:HEAD_LINES]}) > 1:
+            return SPACES  # runs of tabs line the columns up
+        if all(re.search(r"(^|\t)\d{1,3}( \d{3})+(\t|\s*$)", line) for line in lines[:HEAD_LINES]):
+            raise InputError(
+                f"In {name}, a space could part two numbers or group thousands. "
+                "Give --separator space or --separator tab."
+            )
+    return best
 
 
 def _is_several_numbers(cell: str) -> bool:

@@ -53,17 +53,19 @@ def least_filled(frame: pl.DataFrame) -> int:
 
 
 def as_table(frame: pl.DataFrame, rows: Array, reader: Reader, decimal: str | None) -> Table:
-    columns, unwanted = [], set(reader.unwanted)
-    for at, series in enumerate(frame):
+    columns, words, unwanted = frame.get_columns(), {}, set(reader.unwanted)
+    for at, series in enumerate(columns):
+        dtype = series.dtype
         if at in unwanted:
-            columns.append(Column(np.broadcast_to(np.nan, len(rows))))
-        elif series.dtype.is_decimal():
-            columns.append(Column(series.cast(pl.String).cast(pl.Float64).to_numpy()))
-        elif series.dtype.is_numeric() and at not in reader.verbatim:
-            columns.append(Column(series.to_numpy()))
-        else:
-            columns.append(_text_column(series, decimal, at in reader.verbatim))
-    return Table.of_columns(columns, rows)
+            columns[at] = pl.Series(series.name, np.full(len(rows), np.nan))
+        elif at in reader.verbatim or not (dtype.is_float() or dtype.is_integer()):
+            column = _text_column(series, decimal, at in reader.verbatim)
+            columns[at] = pl.Series(series.name, column.values)
+            if column.words is not None:
+                words[at] = column.words
+        elif dtype != pl.Float64:
+            columns[at] = series.cast(pl.Float64)
+    return Table(pl.DataFrame(columns).to_numpy(order="c", writable=True), rows, words)
 
 
 def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Column:

@@ -7,8 +7,8 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.text import count
 from novikoff.tables.cells import spelling, value_key
+from novikoff.tables.headings import UnclearHeaderError
 from novikoff.tables.labels import Tally, choose_target
-from novikoff.tables.layout import UnclearHeaderError
 from novikoff.tables.names import names_a_label, names_an_id
 from novikoff.tables.opening import open_reader
 from novikoff.tables.options import Options, find_name, pick

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,11 +58,15 @@ class Tally:
     def has_fractions(self) -> bool:
         return any(isinstance(key, float) and not key.is_integer() for key in self.spellings)
 
+    def has_stray_word(self) -> bool:
+        words = sum(self.times(key) for key in self.spellings if isinstance(key, str))
+        return 0 < words <= min(2, self.total() / 10) and len(self) > 2
+
     def looks_like_classes(self) -> bool:
-        few = len(self) <= FEW_CLASSES or len(self) <= min(
-            self.total() / 2, 5 * self.total() ** 0.5
-        )
-        return few and not self.has_fractions()
+        """Whether the values are few, and repeat. In the tiniest tables they need not."""
+        rows = self.total()
+        most = max(4, min(FEW_CLASSES, 0.75 * rows), min(rows / 2, 5 * rows**0.5))
+        return len(self) <= most and not self.has_fractions()
 
 
 def choose_target(
@@ -113,10 +117,9 @@ def label_fault(tally: Tally, chosen: bool) -> str | None:
         return f"is {quoted(spelling(tally.values()[0]))} in every row: that is one class, not two"
     if any(isinstance(key, float) and math.isinf(key) for key in tally.spellings):
         return "holds an infinity"
-    repeats = len(tally) <= min(MAX_CATEGORIES, tally.total() / 2)
-    if tally.looks_like_classes() or (
-        chosen and repeats and (len(tally) <= FEW_CLASSES or not tally.has_fractions())
-    ):
+    repeats, few = len(tally) <= min(MAX_CATEGORIES, tally.total() / 2), len(tally) <= FEW_CLASSES
+    tolerable = (repeats and few) if tally.has_fractions() else (repeats or few)
+    if len(tally) <= MAX_CATEGORIES and (tally.looks_like_classes() or (chosen and tolerable)):
         return None
     what = "is continuous" if tally.has_fractions() else "does not look like classes"
     return f"{what}: it has {count(len(tally), 'different value')}"
@@ -174,9 +177,13 @@ def is_among(label: Column, keys: Sequence[float | str]) -> Array:
     return np.array([*(value_key(value) in keys for value in values), False])[codes]
 
 
-def spelling_notes(tally: Tally) -> list[str]:
-    return [
-        f"Took the labels {listed([quoted(value) for value in sorted(met, key=str)])} as one class."
-        for met in tally.spellings.values()
-        if len(met) > 1
-    ][:3]
+def label_notes(tally: Tally) -> Iterator[str]:
+    for met in [met for met in tally.spellings.values() if len(met) > 1][:3]:
+        yield f"Took the labels {listed(sorted(map(quoted, met)))} as one class."
+    lone = [
+        quoted(spelling(tally.usual(key)))
+        for key in in_order(tally.spellings)
+        if tally.times(key) == 1
+    ]
+    if lone and len(tally) > 2 and tally.total() >= 5 * len(tally):
+        yield f"Only one row has the label {listed(lone, 'or')}. Is that a slip?"

@@ -1,6 +1,6 @@
 """From a survey of the rows to their preparation, their classes and an account of both."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,16 +9,15 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
-from novikoff.model.text import count
-from novikoff.tables import labels
-from novikoff.tables.cells import spelling, value_key
+from novikoff.tables import labels, notes
+from novikoff.tables.cells import spelling
 from novikoff.tables.intake import OTHER_CLASS, Intake
 from novikoff.tables.matching import first_index
 from novikoff.tables.preparing import Preparer
-from novikoff.tables.roles import AN_ID, NUMBERED_DATES, ROW_NUMBERS, Roles
+from novikoff.tables.roles import Roles
 from novikoff.tables.survey import SparseSurvey, Survey
 from novikoff.tables.table import Column, Table
-from novikoff.tables.wording import listed, quoted, rows_named
+from novikoff.tables.wording import listed, quoted
 
 NamedTables = Iterable[tuple[str, Table]]
 
@@ -113,6 +112,11 @@ def _classes(intake: Intake, survey: Survey) -> tuple[list[Any], Any, Any]:
             advice = " " + labels.likely_targets(reader.names, reader.named, intake.head, target)
         which = "" if target is None else f" ({intake.target_name})"
         raise InputError(f"In {intake.name}, the label{which} {fault}.{advice}")
+    if not intake.only and survey.labels.has_stray_word():
+        raise InputError(
+            f"{survey.label_word} is a word among labels that are numbers. "
+            "Mend it, or list the classes with --classes."
+        )
     return labels.find_classes(survey.labels, options.positive, options.classes)
 
 
@@ -135,86 +139,14 @@ def concluded(
         "rows_left_out": dict(intake.rows_left_out),
         "filled": {name: cells for name, cells in missing.items() if cells},
     }
-    notes = [note for reader in intake.readers[:3] for note in reader.notes]
-    notes += [*_left_out_notes(intake, roles), *roles.notes]
-    notes += _filling_notes(account["filled"], preparation)
+    said = [note for reader in intake.readers[:3] for note in reader.notes]
+    said += [*notes.on_left_out(intake, roles), *roles.notes]
+    said += notes.on_filling(account["filled"], preparation)
     if intake.like is None:
-        notes += _training_notes(intake, survey, preparation)
+        said += notes.on_training(intake, survey, preparation)
     else:
-        notes += _novelty_notes(survey, roles, preparation, classes, first)
-    account["notes"] = list(dict.fromkeys(notes))
+        said += notes.on_novelty(survey, roles, preparation, classes, first)
+    account["notes"] = list(dict.fromkeys(said))
     mixed = {at for at in roles.features if at in survey.tallies or survey.n_missing(at)}
     preparer = Preparer(preparation, roles, mixed, first)
     return Learnt(roles, preparation, preparer, classes, account)
-
-
-def _left_out_notes(intake: Intake, roles: Roles) -> Iterator[str]:
-    reader, model = intake.first, intake.like and intake.like.preparation
-    reasons: dict[str, list[str]] = {}
-    for at, why in sorted(roles.left_out.items()):
-        name, unnamed = reader.names[at], at in reader.unnamed
-        expected = model and (at == roles.id or unnamed or name in model.columns)
-        if not expected and not (unnamed and why == "empty"):
-            reasons.setdefault(why, []).append(f"column {at + 1}" if unnamed else name)
-    for why, names in reasons.items():
-        advice = (
-            "; name it in --features to keep it"
-            if why in (ROW_NUMBERS, AN_ID, NUMBERED_DATES)
-            else ""
-        )
-        yield f"Left out {listed(names)} ({why}{advice})."
-    for why, total in sorted(intake.rows_left_out.items()):
-        first = intake.first_left_out[why]
-        which = rows_named(first) if total == len(first) else count(total, "row")
-        yield f"Left out {which} ({why})."
-
-
-def _filling_notes(filled: dict[str, int], preparation: Preparation) -> Iterator[str]:
-    columns = [column for column in preparation.inputs if column.name in filled]
-    for column in columns[:3]:
-        fill = column.fill
-        value = f"commonest value, {fill}" if isinstance(fill, str) else f"mean, {fill or 0:.6g}"
-        cells = count(filled[column.name], "missing cell")
-        yield f"Filled {cells} in {column.name} with the training {value}."
-    if rest := columns[3:]:
-        cells = count(sum(filled[column.name] for column in rest), "missing cell")
-        yield f"Filled {cells} in {listed([column.name for column in rest])} likewise."
-
-
-def _training_notes(intake: Intake, survey: Survey, preparation: Preparation) -> Iterator[str]:
-    yield from labels.spelling_notes(survey.labels)
-    reader, target = intake.first, intake.roles.target
-    if intake.options.target is None and target is not None and not reader.named:
-        first = survey.tallies.get(0, ())
-        if len(survey.labels) > 2 and len(first) == 2:
-            yield "Took the last column as the label. If it is the first, give --target 1."
-    elif intake.options.target is None and target not in (None, len(reader.names) - 1):
-        yield f"Took {preparation.target} as the label; --target picks another column."
-    if encoded := [column for column in preparation.inputs if column.categories]:
-        width = sum(len(column.feature_names) for column in encoded)
-        names = listed([column.name for column in encoded])
-        yield f"Encoded {names} as categories: {count(width, 'feature')} of 0 or 1."
-    if preparation.scales is not None:
-        mean = "" if preparation.centres is None else "mean 0 and "
-        yield f"Standardized the number columns to {mean}deviation 1."
-
-
-def _novelty_notes(
-    survey: Survey, roles: Roles, preparation: Preparation, classes: Array, first: int
-) -> Iterator[str]:
-    """What a file has that the model never saw."""
-    for at, column in zip(roles.features, preparation.inputs, strict=False):
-        if column.categories is not None:
-            known = set(map(value_key, column.categories))
-            met = survey.tallies[at].values()
-            if new := [quoted(spelling(value)) for value in met if value_key(value) not in known]:
-                yield f"{column.name} has {listed(new)}, unseen in training and given no weight."
-    if isinstance(survey, SparseSurvey):
-        last = first + preparation.n_features - 1
-        if survey.highest > last or survey.lowest < first:
-            yield f"Features outside {first} to {last} were unseen in training and have no weight."
-    met = survey.labels.values()
-    every = Column(np.arange(len(met), dtype=float), met)
-    codes = labels.class_codes(every, classes.tolist(), preparation.positive)
-    if new := [quoted(spelling(met[at])) for at in np.flatnonzero(codes < 0)]:
-        yield f"The model has no class {listed(new, 'or')}: it knows {listed(classes.tolist())}."

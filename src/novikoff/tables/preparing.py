@@ -1,6 +1,6 @@
 """A table's cells as the matrix that a model is given."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,31 +8,14 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.preparation import Input, Preparation
 from novikoff.model.source import Array, Matrix
-from novikoff.tables.cells import MISSING_AMONG_NUMBERS, key, value_key
+from novikoff.tables.cells import value_key
 from novikoff.tables.matching import inputs_of
 from novikoff.tables.roles import Roles
 from novikoff.tables.table import Column, Table
 
 
-def is_stray(value: Any) -> bool:
-    """Whether a cell could not stand in a column of numbers."""
-    return isinstance(value, str) and key(value) not in MISSING_AMONG_NUMBERS
-
-
-def as_numbers(table: Table, columns: Sequence[int]) -> Array:
-    """The columns, with NaN for every word. The result may be a view of the table."""
-    values = table.numbers(columns)
-    worded = [(place, at) for place, at in enumerate(columns) if at in table.words]
-    values = values.copy() if worded else values
-    for place, at in worded:
-        words, codes = table.column(at).coded()
-        numbers = [np.nan if isinstance(word, str) else word for word in words]
-        values[:, place] = np.array([*numbers, np.nan])[codes]
-    return values
-
-
 def missing_cells(table: Table, roles: Roles) -> Array:
-    missing = np.isnan(as_numbers(table, roles.features))
+    missing = np.isnan(table.numbers(roles.features))
     for place, at in enumerate(roles.features):
         if at in roles.categorical:
             missing[:, place] = np.isnan(table.cells[:, at])
@@ -42,7 +25,7 @@ def missing_cells(table: Table, roles: Roles) -> Array:
 class Preparer:
     """Applies a preparation to tables whose columns have the given roles.
 
-    Only the columns in `mixed` have gaps or words. The rest are copied, neighbours at one stroke.
+    Neighbouring number columns are copied at one stroke. Only those in `mixed` have gaps or words.
     """
 
     def __init__(
@@ -59,13 +42,14 @@ class Preparer:
         ):
             if column.categories is not None or at in mixed:
                 self.singles.append((at, start, column))
-            elif (
-                self.runs and (run := self.runs[-1])[0] + run[2] == at and run[1] + run[2] == start
-            ):
+            if column.categories is not None:
+                start += len(column.categories)
+                continue
+            if self.runs and (run := self.runs[-1])[0] + run[2] == at and run[1] + run[2] == start:
                 run[2] += 1
             else:
                 self.runs.append([at, start, 1])
-            start += 1 if column.categories is None else len(column.categories)
+            start += 1
 
     def dtype(self, table: Table) -> Any:
         return table.cells.dtype if self.scales is None else np.float64
@@ -80,14 +64,16 @@ class Preparer:
                 rows = np.flatnonzero(found >= 0)
                 X[rows, start + found[rows]] = 1
                 continue
-            values = as_numbers(table, [at])[:, 0]
+            values = table.column(at).numbers()
+            if at in table.words:
+                X[:, start] = values
             missing = np.isnan(values)
             if column.fill is None and missing.any():
                 raise InputError(
                     f"{file}, row {table.rows[missing.argmax()]}: {column.name} is missing, "
                     "and the model has no value to fill it with. Mend the cell."
                 )
-            X[:, start] = np.where(missing, column.fill or 0, values)
+            X[missing, start] = column.fill or 0
         self._scaled(X)
 
     def _scaled(self, X: Array) -> Array:

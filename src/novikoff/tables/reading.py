@@ -15,7 +15,7 @@ from novikoff.tables.limits import check_memory
 from novikoff.tables.options import Options
 from novikoff.tables.table import Column, Table, joined, stacked
 
-PIECE_BYTES = 1 << 22
+PIECE_BYTES = 1 << 23
 
 Tables = list[tuple[str, Table]]  # each with the name of its file
 

@@ -7,7 +7,8 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from novikoff.errors import InputError
-from novikoff.tables.layout import Row, find_layout
+from novikoff.tables.headings import find_layout
+from novikoff.tables.layout import Row
 from novikoff.tables.limits import MAX_SHEET_CELLS
 from novikoff.tables.options import Options, pick
 from novikoff.tables.plain import PlainFile, chunks_of

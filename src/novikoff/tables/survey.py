@@ -4,8 +4,9 @@ Sums are taken row after row, so that they do not depend on where a file was cut
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,11 @@ from novikoff.errors import InputError
 from novikoff.model.preparation import Input
 from novikoff.model.source import Array
 from novikoff.tables import cells
-from novikoff.tables.cells import in_order, is_number, spelling
+from novikoff.tables.cells import in_order, is_dressed_number, is_number, is_stray, spelling
 from novikoff.tables.labels import Tally
 from novikoff.tables.limits import MAX_CATEGORIES
-from novikoff.tables.preparing import as_numbers, is_stray
 from novikoff.tables.roles import LEAST_NUMBERED_ROWS, Roles
-from novikoff.tables.table import Table
+from novikoff.tables.table import Column, Table
 from novikoff.tables.wording import quoted
 
 MANY_WORDS = 20
@@ -29,6 +29,7 @@ class Survey:
         self.names, self.roles, self.spread = names, roles, spread
         self.n_rows = 0
         self.labels = Tally()
+        self.label_word: str | None = None  # where the first label that is not a number is
         self.places = {at: place for place, at in enumerate(roles.features)}
         self.sums, self.squares = np.zeros((2, len(roles.features)))
         self.origins = np.full(len(roles.features), np.nan)  # first values, to keep squares small
@@ -42,6 +43,8 @@ class Survey:
         self.n_rows += len(table)
         if table.label is not None and len(self.labels) <= MAX_CATEGORIES:
             self.labels.add(table.label)
+            if table.label.words is not None and self.label_word is None:
+                self.label_word = _first_word(file, table, table.label)
         if len(table):
             self._add_features(file, table)
 
@@ -54,18 +57,18 @@ class Survey:
         sums = _running(totals, table.cells)[features]
         self.n_numbers += len(table)
         # Only the columns with words or gaps need a closer look.
-        odd = np.flatnonzero(~np.isfinite(sums) | np.isin(features, list(table.words)))
-        if len(odd):
-            values = as_numbers(table, [features[place] for place in odd])
-            for row, place in np.argwhere(np.isinf(values))[:1]:
-                where = self._cell(file, table, row, features[odd[place]])
+        for place in np.flatnonzero(~np.isfinite(sums) | np.isin(features, list(table.words))):
+            values = table.column(features[place]).numbers()
+            values, rows = values[present := ~np.isnan(values)], table.rows[present]
+            if (infinite := np.isinf(values)).any():
+                where = self._cell(file, rows[infinite.argmax()], features[place])
                 raise InputError(f"{where} is infinite. Mend it, or empty it to have it filled.")
-            missing = np.isnan(values)
-            self.n_numbers[odd] -= np.count_nonzero(missing, axis=0)
-            sums[odd] = _running(self.sums[odd], np.where(missing, 0, values))
+            self.n_numbers[place] -= len(table) - len(values)
+            with np.errstate(over="ignore"):
+                sums[place] = np.append(self.sums[place], values).cumsum()[-1]
         self.sums = sums
         if self.spread:
-            values = as_numbers(table, features).astype(np.float64, copy=False)
+            values = table.numbers(features)
             firsts = values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])]
             self.origins = np.where(np.isnan(self.origins), firsts, self.origins)
             with np.errstate(over="ignore"):
@@ -83,11 +86,11 @@ class Survey:
             self.n_words[at] += int(stray.sum())
             if stray.any() and at not in self.first_word:
                 row = int(stray.argmax())
-                self.first_word[at] = self._cell(file, table, row, at), str(words[codes[row]])
+                self.first_word[at] = self._cell(file, table.rows[row], at), str(words[codes[row]])
 
-    def _cell(self, file: str, table: Table, row: int, at: int) -> str:
+    def _cell(self, file: str, row: int, at: int) -> str:
         name = self.names[at]
-        return f"{file}, row {table.rows[row]}, column {at + 1 if name == f'x{at + 1}' else name}"
+        return f"{file}, row {row}, column {at + 1 if name == f'x{at + 1}' else name}"
 
     def n_missing(self, at: int) -> int:
         if at in self.roles.categorical or self.n_words[at]:
@@ -113,15 +116,15 @@ class Survey:
             roles, features=features, categorical=categorical, left_out=left_out, settled=True
         )
 
-    def _share(self, at: int, test: object) -> float:
+    def _share(self, at: int, test: Callable[[Any], object]) -> float:
         """How many of a column's different words pass a test."""
         words = [word for word in self.tallies[at].spellings if is_stray(word)][:200]
-        return sum(bool(test(word)) for word in words) / max(len(words), 1)  # type: ignore[operator]
+        return sum(bool(test(word)) for word in words) / max(len(words), 1)
 
     def _numeric(self, at: int) -> bool:
         """Whether a column with words in it was meant to hold numbers."""
         n_numbers, tally = self.n_numbers[self.places[at]], self.tallies[at]
-        if self._share(at, is_number) > 0.5:
+        if self._share(at, is_dressed_number) > 0.5:
             return True
         if self._share(at, cells.QUANTITY.fullmatch) > 0.9 and not self._is_dates(at):
             return n_numbers >= self.n_words[at] or len(tally) > min(10, tally.total() / 2)
@@ -190,6 +193,7 @@ class Survey:
         """Each prepared column's mean and deviation, after filling. Categories stay 0 or 1."""
         means = self._means()
         spreads = self.squares - self.n_numbers * np.nan_to_num(means - self.origins) ** 2
+        means = np.where(self.squares > 0, means, np.nan_to_num(self.origins))
         scales = _deviations(np.where(self.squares > 0, spreads, 0), self.n_rows)
         pairs = []
         for at in roles.features:
@@ -223,6 +227,16 @@ class SparseSurvey(Survey):
         spreads = np.where(spreads > 1e-9 * self.squares, spreads, 0)
         spreads = np.pad(spreads, (0, max(0, first + width - len(spreads))))[first:]
         return tuple(_deviations(spreads, self.n_rows).tolist())
+
+
+def _first_word(file: str, table: Table, label: Column) -> str | None:
+    values, codes = label.coded()
+    rows = np.flatnonzero(np.array([*(isinstance(value, str) for value in values), False])[codes])
+    return (
+        f"{file}, row {table.rows[rows[0]]}: {quoted(values[codes[rows[0]]])}"
+        if len(rows)
+        else None
+    )
 
 
 def _deviations(spreads: Array, n_rows: int) -> Array:

@@ -47,9 +47,9 @@ class Column:
 
     def coded(self) -> tuple[list[Value], Array]:
         """The distinct values, and each row's position among them, which is -1 where missing."""
-        values = self.values
+        values = np.ascontiguousarray(self.values)
         if self.words is not None:
-            return self.words, np.where(np.isnan(values), -1, values).astype(np.intp)
+            return self.words, np.fmax(values, -1).astype(np.intp)
         # Labels are nearly always a few whole numbers, which need no sorting.
         if len(values) and (low := float(values.min())) >= float(values.max()) - FEW_VALUES > -1e15:
             codes = (values - low).astype(np.intp) if low < 1e15 else None
@@ -58,6 +58,15 @@ class Column:
         distinct, codes = np.unique(values, return_inverse=True)
         codes[np.isnan(values)] = -1
         return distinct[~np.isnan(distinct)].tolist(), codes
+
+    def numbers(self) -> Array:
+        """The values, with NaN for every word."""
+        if self.words is None:
+            return np.ascontiguousarray(self.values)
+        found = [np.nan if isinstance(word, str) else word for word in self.words]
+        if np.isnan(found).all():
+            return np.full(len(self.values), np.nan)
+        return np.array([*found, np.nan])[self.coded()[1]]
 
     def take(self, rows: Array | slice) -> Column:
         return Column(self.values[rows], self.words)
@@ -88,7 +97,7 @@ class Table:
 
     @classmethod
     def of_columns(cls, columns: Sequence[Column], rows: Array, **more: Any) -> Table:
-        cells = np.array([column.values for column in columns], np.float64).T.copy()
+        cells = np.array([column.values for column in columns], np.float64).T
         words = {at: column.words for at, column in enumerate(columns) if column.words is not None}
         return cls(cells, rows, words, **more)
 
@@ -104,10 +113,12 @@ class Table:
         return Column(self.cells[:, at], self.words.get(at))
 
     def numbers(self, columns: Sequence[int]) -> Array:
-        """Those columns of `cells`, without a copy if they are neighbours."""
-        if columns and list(columns) == list(range(columns[0], columns[-1] + 1)):
-            return self.cells[:, columns[0] : columns[-1] + 1]
-        return self.cells[:, list(columns)]
+        """A copy of those columns, with NaN for every word."""
+        values = self.cells.take(columns, axis=1).astype(np.float64, copy=False)
+        for place, at in enumerate(columns):
+            if at in self.words:
+                values[:, place] = self.column(at).numbers()
+        return values
 
     def take(self, rows: Array | slice) -> Table:
         label = None if self.label is None else self.label.take(rows)
