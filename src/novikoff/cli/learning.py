@@ -18,6 +18,7 @@ FLAGS = {
     "random_state": "--seed",
     "n_jobs": "--jobs",
 }
+KERNELS_WITH = {"gamma": ("poly", "rbf"), "degree": ("poly",), "coef0": ("poly",)}
 
 
 def _option(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -100,6 +101,9 @@ class Learning:
             given = {"order": "cyclic", "tol": None} | given
         if self.kernel:
             given.setdefault("form", "dual")
+        for name, kernels in KERNELS_WITH.items():
+            if name in given and self.kernel not in kernels:
+                raise InputError(f"--{name} needs --kernel {' or '.join(kernels)}.")
         if self.order and self.order[0].isdigit():
             given["order"] = _positions(self.order, data)
         if self.class_weight not in (None, "balanced"):

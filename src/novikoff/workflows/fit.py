@@ -93,10 +93,10 @@ class Fit:
                 "The best averaged weights are returned."
             )
         if self.stop_reason == outcome.MAX_ITER and not self.converged:
+            hint = " novikoff's `separability` or `check` tells whether more passes could help."
             return (
                 f"Training stopped at the cap of {self.outcome.n_passes:,} passes (max_iter) with "
-                "rows still misclassified. novikoff's `separability` or `check` tells whether "
-                "more passes could help."
+                f"rows still misclassified.{hint if self.options.kernel == 'linear' else ''}"
             )
         return None
 
