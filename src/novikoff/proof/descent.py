@@ -1,21 +1,22 @@
 """The problem of active_set.py when thousands of rows hold the plane, as in text or embeddings.
 
-Taking them in one at a time would cost the cube of their number. Such data is roomy, so a
-quasi-Newton descent on all the multipliers at once gets there in a few hundred products.
+Taking them in one at a time would cost the cube of their number. Such data is roomy, so
+Hildreth's descent, on one multiplier after another, gets there in a few hundred sweeps.
 """
 
-from typing import Any
+from itertools import count
 
 import numpy as np
 
-from novikoff.model.matrix import is_sparse
+from novikoff.engine.jit import kernel
 from novikoff.model.source import Array, Matrix
-from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import CALL, Effort, Stuck
-from novikoff.proof.rows import lengths
+from novikoff.proof.rows import lengths, row_size
 
 FINEST_SLACK = 1e-7
-MOST_STEPS = 3000
+MOST_LOOKS, SWEEPS_A_LOOK = 150, 10
+GAIN, GOOD_ENOUGH = 0.02, 0.05
+OVERSHOOT = 1.4
 NARROWEST = 1e-5  # a margin below this share of the rows' length is left to the active set
 
 
@@ -39,51 +40,51 @@ class Descent:
         self._all = np.concatenate([self.multipliers, np.zeros(Z.shape[0] - len(self.members))])
 
     def solve(self, slack: float) -> None:
-        from scipy.optimize import Bounds, minimize
+        """Get nearer to z·w >= 1 - slack, unless that has been reached or has proved too slow."""
+        from scipy.sparse import csr_array
 
-        minimize = one_thread()(minimize)
-        Z, slack = self.Z, max(slack, FINEST_SLACK)
-        unit = 1 / np.maximum(lengths(Z), 1e-150)
-        transposed = Z.T
-        gram = Z @ transposed if not is_sparse(Z) and Z.shape[0] < Z.shape[1] else None
-        last = self.steps + MOST_STEPS
-
-        def error(excess: Array, multipliers: Array) -> float:
-            return np.where(multipliers > 0, np.abs(excess), -excess).max()
-
-        # The objective is measured from the present point, so each restart gains fresh digits.
-        def objective(move: Array) -> tuple[float, Array]:
-            self.effort.spend(
-                20 * CALL + 500 * len(move) + (2 * Z.size if gram is None else gram.size)
-            )
-            change = move * unit
-            effect = Z @ (transposed @ change) if gram is None else gram @ change
-            seen[:] = excess + effect
-            return change @ (excess + effect / 2), seen * unit
-
-        def watch(intermediate_result: Any) -> None:
-            self.steps += 1
-            self.effort.report("Descent steps", self.steps)
-            move = intermediate_result.x
-            if (
-                error(seen, move - floor) <= slack
-                or (move - floor).max() > NARROWEST**-2 * unit.max()
-            ):
-                raise StopIteration
-
-        while error(excess := Z @ self.w - 1, self._all) > slack:
-            if self.steps >= last or (self._all > (unit / NARROWEST) ** 2).any():
+        Z, slack = csr_array(self.Z), max(slack, FINEST_SLACK)
+        squares = np.maximum(lengths(Z) ** 2, 1e-150)
+        rows = Z.indptr.astype(np.uint64), Z.indices.astype(np.uint32), Z.data, squares
+        generator = np.random.default_rng(0)
+        for look in count():
+            excess = Z @ self.w - 1
+            error = np.where(self._all > 0, np.abs(excess), -excess).max()
+            if look == 0:  # rows are still to come, so digits beyond the next two would be wasted
+                slack = max(slack, error * GAIN)
+            if error <= slack or (self.steps >= MOST_LOOKS and error < GOOD_ENOUGH):
+                return
+            if self.steps >= 3 * MOST_LOOKS or not (self._all * squares).max() < NARROWEST**-2:
                 raise Stuck
-            floor, seen = -self._all / unit, excess.copy()
             self.steps += 1
-            move = minimize(
-                objective,
-                np.zeros(len(unit)),
-                jac=True,
-                method="L-BFGS-B",
-                bounds=Bounds(floor, np.inf),
-                callback=watch,
-                options={"maxiter": last - self.steps + 1, "ftol": 0, "gtol": 0, "maxcor": 8},
-            ).x
-            self._all = (move - floor) * unit
-            self.w += transposed @ (move * unit)
+            visited = np.flatnonzero((self._all > 0) | (excess < 0))
+            for _ in range(SWEEPS_A_LOOK):
+                self.effort.spend(CALL + 4 * row_size(Z) * len(visited))
+                self.effort.report("Rounds of descent", self.steps)
+                if _sweep(*rows, generator.permutation(visited), self._all, self.w) <= slack / 2:
+                    break
+
+
+@kernel
+def _sweep(
+    starts: Array,
+    columns: Array,
+    values: Array,
+    squares: Array,
+    order: Array,
+    multipliers: Array,
+    w: Array,
+) -> float:
+    """Move each row's multiplier towards z·w = 1, but not below 0. Return the largest miss."""
+    worst = 0.0
+    for row in order:
+        miss = 1.0
+        for at in range(starts[row], starts[row + 1]):
+            miss -= values[at] * w[columns[at]]
+        change = max(OVERSHOOT * miss / squares[row], -multipliers[row])
+        if change != 0:
+            worst = max(worst, abs(miss))
+            multipliers[row] += change
+            for at in range(starts[row], starts[row + 1]):
+                w[columns[at]] += change * values[at]
+    return worst

@@ -42,7 +42,10 @@ class Frame:
     def rows(self, X: Matrix) -> Matrix:
         constants = np.full((X.shape[0], 1), self.constant)
         if not is_sparse(X):
-            return np.concatenate([self.columns(X), constants], axis=1)
+            rows = np.concatenate([X, constants], axis=1)
+            rows -= np.append(self.centre, 0)
+            rows *= np.append(self.factor, 1)
+            return rows
         from scipy import sparse
 
         return sparse.hstack([self.columns(X), sparse.csr_array(constants)], format="csr")

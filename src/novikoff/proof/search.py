@@ -4,6 +4,7 @@ Rows are held at three levels. The active-set method works on a few hundred. The
 a pool of a few thousand near the plane, and only when the pool is satisfied is the source read.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from novikoff.model.matrix import dense, is_sparse
 from novikoff.model.source import Array, Block, Matrix, Source
 from novikoff.proof.active_set import ActiveSet
 from novikoff.proof.descent import Descent
-from novikoff.proof.effort import CALL, Effort, Stuck
+from novikoff.proof.effort import CALL, Effort, OutOfBudget, Stuck
 from novikoff.proof.frame import Frame
 from novikoff.proof.interior import ROUGH, Interior
 from novikoff.proof.rows import (
@@ -33,6 +34,7 @@ FEWEST_NEW, MOST_NEW, MOST_HANDED, INTERIOR_ROWS = 48, 512, 2048, 1000
 DENSE_WIDTH, DENSE_SHARE = 256, 0.25
 FEW_ROWS, FEW_WEIGHTS, MANY_WEIGHTS = 300, 10, 1500
 MOST_PASSES = 200
+GATHERING = 40  # multiply-adds that it is worth to gather, move and scale one value
 
 
 def pool_size(X: Matrix, n_classes: int) -> int:
@@ -43,17 +45,31 @@ def pool_size(X: Matrix, n_classes: int) -> int:
 class Search:
     """After `fit` or `run`, either `witness` is set or `plane` is the answer."""
 
-    def __init__(self, pool: Block, n_classes: int, frame: Frame, effort: Effort, slack: float):
+    def __init__(
+        self,
+        pool: Block,
+        n_classes: int,
+        frame: Frame,
+        effort: Effort,
+        slack: float,
+        free_bias: bool = True,
+    ):
         self.pool, self.n_classes, self.frame = pool, n_classes, frame
         self.effort, self.slack = effort, slack
         self.width = len(frame.factor) + 1
         self.w = np.zeros(self.width * (1 if n_classes == 2 else n_classes))
-        rows = np.count_nonzero(pool.y >= 0)
+        rows, size = np.count_nonzero(pool.y >= 0), len(self.w)
         self.method: ActiveSet | Descent | Interior = ActiveSet(effort)
-        if rows > FEW_ROWS and len(self.w) > min(MANY_WEIGHTS, rows):
-            self.method = Descent(effort)
-        elif n_classes == 2 and FEW_WEIGHTS < len(self.w) <= MANY_WEIGHTS and rows:
+        if n_classes == 2:
+            tall = rows > 0 and FEW_WEIGHTS < size <= min(MANY_WEIGHTS, max(rows, FEW_ROWS))
+        else:
+            tall = 4 * size < rows and FEW_WEIGHTS < size <= 2 * MANY_WEIGHTS
+        if tall:
             self.method = Interior(effort)
+        elif rows > FEW_ROWS and size > min(MANY_WEIGHTS, rows):
+            self.method = Descent(effort)
+            if free_bias:  # among so many rows a small constant is free enough, and far quicker
+                self.frame = replace(frame, constant=frame.constant * 3 / rows**0.5)
         self.working: Demands | None = None
         self.witness: tuple[Demands, Array] | None = None
         self.least = -np.inf  # the plane's least margin on the rows last looked at
@@ -122,7 +138,9 @@ class Search:
         """Solve for the pool, and tell whether that moved the plane."""
         moved = False
         if guide is not None:
-            self.solve(worst_rows(guide, 2 * self._new_rows(), self.pool)[0])
+            self.solve(
+                worst_rows(guide, self._new_rows() + 2 * min(len(self.w), MOST_NEW), self.pool)[0]
+            )
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
             worst, lead = worst_rows(self.plane, self._new_rows(), self.pool)
@@ -136,7 +154,7 @@ class Search:
         if isinstance(self.method, ActiveSet):
             return min(max(FEWEST_NEW, len(self.w)), MOST_NEW)
         count = max(INTERIOR_ROWS, 3 * len(self.w))
-        few = isinstance(self.method, Descent) or len(self.pool.y) < 2 * count
+        few = isinstance(self.method, Descent) or len(self.pool.y) < count + INTERIOR_ROWS
         return len(self.pool.y) if few else count
 
     def _hand_over(self) -> None:
@@ -156,12 +174,20 @@ class Search:
             known = set(held.keys(self.n_classes).tolist())
             fresh = [key not in known for key in new.keys(self.n_classes).tolist()]
             new = join([held, new.take(np.flatnonzero(fresh))])
+        self.effort.spend(GATHERING * new.X.size * min(2, self.n_classes - 1))
         self.working = new
         Z, used = self.matrix(new)
         method, steps = self.method, self.method.steps
         method.load(Z, self.w[used])
+        if isinstance(method, Interior):
+            method.group(
+                np.minimum(new.y, new.rivals) * self.n_classes + np.maximum(new.y, new.rivals)
+            )
         try:
             found = method.solve(self._slack / 2)
+        except OutOfBudget:
+            self.w[used] = method.w  # how far it got still bounds the margin
+            raise
         except Stuck:
             if isinstance(method, ActiveSet):
                 raise

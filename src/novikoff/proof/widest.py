@@ -13,6 +13,7 @@ import numpy as np
 from novikoff.model.source import Array, Block, Source
 from novikoff.proof import checker
 from novikoff.proof.blas import one_thread
+from novikoff.proof.descent import Descent
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame
@@ -25,6 +26,7 @@ from novikoff.proof.survey import Survey
 TIGHT = 1e-6
 EXACT_ROWS = 128  # the most rows holding a plane for which integers are tried
 EXACT_BUDGET = 3e10
+DESCENT_SHARE = 0.04  # of the budget: a descent gains its first digits fast and its last slowly
 BIAS_ROUNDS = 40
 FREE_BIAS_BITS = 40
 
@@ -56,13 +58,8 @@ def novikoff_margin(survey: Survey, found: Finding, pool: Block, effort: Effort)
     source, constant = survey.source, float(survey.fit_intercept)
     assert found.plane is not None
     unit = _unit(max(survey.spread.size(), constant))
-    search = Search(
-        pool,
-        source.n_classes,
-        Frame.plain(source.n_features, constant * unit, unit),
-        effort,
-        WIDEST,
-    )
+    frame = Frame.plain(source.n_features, constant * unit, unit)
+    search = _search(pool, source, frame, effort, free_bias=False)
 
     def better(best: Bracket, plane: Array | None, support: Weighted | None) -> Bracket:
         direction, floor = best.direction, best.floor
@@ -102,11 +99,11 @@ def widest_plane(survey: Survey, found: Finding, pool: Block, effort: Effort) ->
     centre = spread.frame(survey.fit_intercept).centre
     unit = _unit(spread.size(centre))
     frame = Frame(centre, np.full(len(centre), unit), 3.0 * survey.fit_intercept)
-    search = Search(pool, source.n_classes, frame, effort, WIDEST)
+    search = _search(pool, source, frame, effort, free_bias=True)
     planes, converged = [found.plane], False
     with suppress(OutOfBudget, Stuck), np.errstate(all="ignore"):
         converged = _with_free_bias(search, source, found.plane)
-        planes.append(search.plane)
+    planes.append(search.plane)
     if not converged:
         shifts = np.zeros(search.width, int)
         shifts[-1] = FREE_BIAS_BITS + np.frexp(spread.size())[1]
@@ -124,6 +121,13 @@ def widest_plane(survey: Survey, found: Finding, pool: Block, effort: Effort) ->
     return Widest(plane, margin, rows, converged and margin == first[0])
 
 
+def _search(pool: Block, source: Source, frame: Frame, effort: Effort, free_bias: bool) -> Search:
+    search = Search(pool, source.n_classes, frame, effort, WIDEST, free_bias)
+    if isinstance(search.method, Descent):
+        effort.left *= DESCENT_SHARE
+    return search
+
+
 def _with_free_bias(search: Search, source: Source, guide: Array) -> bool:
     """Charge for the bias's distance from where it last was, until it stops moving."""
     search.run(source, guide)
@@ -136,7 +140,8 @@ def _with_free_bias(search: Search, source: Source, guide: Array) -> bool:
             assert search.working
             if search.witness:
                 return False
-            search.solve(search.working)
+            while search.solve(search.working):
+                pass
             if np.abs(bias - anchor).max() <= 1e-14 * np.abs(search.w).max():
                 break
         settled = search.w.copy()
