@@ -20,7 +20,7 @@ def small_pieces(monkeypatch):
     """Treat a small file as a large one is treated: in many pieces, and through Polars."""
     monkeypatch.setattr(delimited, "SMALL_FILE", 0)
     monkeypatch.setattr(reading, "PIECE_BYTES", 150)
-    monkeypatch.setattr(streaming, "PIECE_BYTES", 200)
+    monkeypatch.setattr(streaming, "PIECE_BYTES", 300)
     monkeypatch.setattr(streaming, "PIECES_IN_BLOCK", 8)
 
 

@@ -128,6 +128,7 @@ def test_progress_is_in_bytes(table):
 
 
 def test_many_categories_make_pieces_smaller(table, monkeypatch):
-    monkeypatch.setattr(streaming, "PIECE_BYTES", 10**6)
-    monkeypatch.setattr(streaming, "MOST_PREPARED_BYTES", 400)
-    assert max(block.X.nbytes for block in stream(table).blocks()) <= 2 * 8 * 400
+    monkeypatch.setattr(streaming, "PIECE_BYTES", 10_000)
+    source = stream(table, categorical="b")
+    assert source.n_features > 300
+    assert max(block.X.nbytes for block in source.blocks()) <= 2 * 8 * 10_000

@@ -155,7 +155,7 @@ def columnar_reader(file: PlainFile, parquet: bool, decimal: str | None) -> Fram
     scan: Any = pl.scan_parquet if parquet else pl.scan_ipc
     load = partial(scan, file.path, glob=False, hive_partitioning=False)
     reader = FrameReader(file.name, load, decimal)
-    reader.grain = 8  # a slice, however small, unpacks whole pages
+    reader.grain = 2  # a slice, however small, unpacks whole pages
     return reader
 
 

@@ -73,7 +73,7 @@ class Intake:
                     f"{listed(reader.names)}, and {listed(first.names)}."
                 )
         self.label_file = None if options.labels is None else LabelFile(options, self._count_rows)
-        self.head = self._head()
+        self.head, self.swelling = self._head()
         if like is None:
             self.roles = choose_roles(first, self.head, options)
             self.only = wanted_keys(options.classes)
@@ -105,17 +105,17 @@ class Intake:
             return self.first.own_label
         return self.first.names[at] if self.first.named else f"column {at + 1}"
 
-    def _head(self) -> Table:
-        """The first rows, from which the columns' roles are told."""
+    def _head(self) -> tuple[Table, float]:
+        """The first rows, which tell the columns' roles; and how much larger they are once read."""
         for reader in self.readers:
             n_bytes, table, last = 1 << 14, None, None
             while (span := next(reader.spans(n_bytes), None)) not in (None, last):
                 assert span is not None
-                table, last, n_bytes = reader.outline(span), span, n_bytes * 8
+                table, last, n_bytes = reader.table(span), span, n_bytes * 8
                 if len(table) >= HEAD_ROWS or span.n_bytes > 1 << 24:
                     break
-            if table is not None and len(table):
-                return table.take(slice(HEAD_ROWS))
+            if table is not None and last is not None and len(table):
+                return table.take(slice(HEAD_ROWS)), table.n_bytes / max(last.n_bytes, 1)
         raise InputError(f"{self.first.name} has no rows of data.")
 
     def _count_rows(self) -> int:

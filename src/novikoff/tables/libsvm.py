@@ -64,11 +64,12 @@ class LibsvmReader(Reader):
         indices, values = np.empty(room, np.int32), np.empty(room)
         arrays = (lines, labels, starts, indices, values)
         if self.n_bytes > (TINY_FILE if "numba" in sys.modules else SMALL_FILE):
-            with LOADING:
-                parse_lines = parser.compiled()
-            n_rows, n_doubts, fault, at = parse_lines(text, ends, skim, *arrays)
+            with LOADING:  # the first call loads the compiled code, which one thread should do
+                parser.parse_lines(text, ends[:0], skim, *arrays)
+            found = parser.parse_lines(text, ends, skim, *arrays)
         else:
-            n_rows, n_doubts, fault, at = parser.parse_lines(data, ends.tolist(), skim, *arrays)
+            found = parser.parse_lines.py_func(data, ends.tolist(), skim, *arrays)
+        n_rows, n_doubts, fault, at = found
         if fault:
             row = span.first_row + int(np.searchsorted(ends, at))
             raise self._error(row, data[at : at + 60].split()[0], fault)

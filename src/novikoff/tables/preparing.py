@@ -84,6 +84,7 @@ class Preparer:
         return X
 
     def sparse(self, X: Matrix) -> Matrix:
+        """The prepared rows, made out of X's own arrays."""
         from scipy.sparse import csr_array
 
         first, stop = self.first_index, self.first_index + self.n_features
@@ -92,7 +93,7 @@ class Preparer:
             known = (indices >= first) & (indices < stop)
             starts = np.concatenate(([0], known.cumsum()))[starts].astype(starts.dtype)
             data, indices = data[known], indices[known]
-        indices = indices - first if first else indices
+        indices -= first
         if self.scales is not None and self.centres is None:
             data = data / self.scales[indices]
         X = csr_array((data, indices, starts), shape=(X.shape[0], self.n_features))

@@ -68,13 +68,9 @@ def read(
 
 
 def _tables(intake: Intake, progress: Progress | None = None) -> Iterator[tuple[str, Table]]:
-    checked = False
+    # The cells are held both as they were read and as they are prepared.
+    check_memory(intake.name, 2 * intake.swelling * intake.n_bytes)
     for piece, table in intake.scan(PIECE_BYTES, progress=progress):
-        if not checked:
-            # The cells are held as read and as prepared.
-            whole = intake.n_bytes / max(piece.span.n_bytes, 1)
-            check_memory(intake.name, 2 * whole * table.n_bytes)
-            checked = True
         yield piece.reader.name, table
 
 
@@ -103,8 +99,7 @@ def as_dataset(intake: Intake, learnt: Learnt, tables: Tables, keep: bool = True
 def as_matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
     prepare, width = learnt.preparer, learnt.preparation.n_features
     if intake.first.sparse:
-        cells = (table.cells for _, table in tables)
-        return stacked(list(in_order_on_threads(prepare.sparse, cells)))
+        return prepare.sparse(stacked([table.cells for _, table in tables]))
     dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
     advice = "Use --stream, or --drop the columns that have many categories."
     n_rows = sum(len(table) for _, table in tables)

@@ -26,9 +26,8 @@ from novikoff.tables.plain import chunks_of
 from novikoff.tables.reading import Tables, as_dataset, as_matrix
 from novikoff.tables.table import Table
 
-PIECE_BYTES = 1 << 19
-PIECES_IN_BLOCK = 32
-MOST_PREPARED_BYTES = 1 << 20  # of one piece; categories and short numbers can swell it
+PIECE_BYTES = 1 << 21  # as text or as numbers, whichever is more
+PIECES_IN_BLOCK = 16
 
 
 def stream(
@@ -43,8 +42,8 @@ def stream(
     intake = Intake(paths, Options(**options), Like.of(like), every_row)
     pieces: list[Piece] = []
     counts: list[int] = []
-    grain = intake.first.grain
-    n_bytes = PIECE_BYTES * grain
+    wanted = PIECE_BYTES * intake.first.grain
+    n_bytes = max(1, int(wanted / max(1, intake.swelling)))
 
     def scan() -> Iterator[tuple[str, Table]]:
         del pieces[:], counts[:]
@@ -55,14 +54,11 @@ def stream(
             yield piece.reader.name, table
 
     learnt = learn(intake, scan)
-    if not intake.first.sparse:
-        swelling = 8 * max(counts) * learnt.preparation.n_features / (MOST_PREPARED_BYTES * grain)
-        if swelling > 2.5 and max(counts) > 1:
-            n_bytes = max(
-                1, int(min(n_bytes, max(piece.span.n_bytes for piece in pieces)) / swelling)
-            )
-            for _ in scan():
-                pass
+    prepared = 0 if intake.first.sparse else 8 * max(counts) * learnt.preparation.n_features
+    if prepared > 2 * wanted and max(counts) > 1:  # categories have widened the rows
+        n_bytes = max(1, max(piece.span.n_bytes for piece in pieces) * wanted // prepared)
+        for _ in scan():
+            pass
     starts = np.cumsum([0, *counts])
     return FileSource(**learnt.account, intake=intake, learnt=learnt, pieces=pieces, starts=starts)
 

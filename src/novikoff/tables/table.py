@@ -126,25 +126,25 @@ class Table:
 
 
 def stacked(parts: Sequence[Matrix]) -> Matrix:
-    if len(parts) == 1:
-        return parts[0]
+    """A copy of the rows of all the parts. Sparse ones may differ in width."""
     if isinstance(parts[0], np.ndarray):
         return np.concatenate(parts)
-    from scipy.sparse import vstack
+    from scipy.sparse import csr_array
 
-    X = vstack(parts, format="csr")
-    X.has_canonical_format = True
-    return X
+    before = np.cumsum([0, *(part.nnz for part in parts)])
+    kind = np.int32 if before[-1] < 2**31 else np.int64
+    ends = [part.indptr[1:] + kind(start) for part, start in zip(parts, before, strict=False)]
+    starts = np.concatenate([[0], *ends], dtype=kind)
+    data = np.concatenate([part.data for part in parts])
+    indices = np.concatenate([part.indices for part in parts], dtype=kind)
+    width = max(part.shape[1] for part in parts)
+    return csr_array((data, indices, starts), shape=(len(starts) - 1, width))
 
 
 def joined(tables: Sequence[Table]) -> Table:
     rows = np.concatenate([table.rows for table in tables])
     labels = [table.label for table in tables if table.label is not None]
     label = _joined_column(labels) if labels else None
-    if not isinstance(tables[0].cells, np.ndarray):
-        width = max(table.cells.shape[1] for table in tables)
-        for table in tables:
-            table.cells.resize(len(table), width)
     cells, words = stacked([table.cells for table in tables]), {}
     for at in {at for table in tables for at in table.words}:
         column = _joined_column([table.column(at) for table in tables])
