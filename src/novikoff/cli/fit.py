@@ -127,7 +127,8 @@ def fit(
             test=None if test is None else tested(result.model, test),
             folds=folds,
         )
-        result.converged  # noqa: B018  (errors are counted while the rows can still be reached)
+        if streaming.scheduler:  # counted while the rows can still be reached
+            result.converged, result.training_errors  # noqa: B018
 
     if outputs.trace_csv:
         findings.write_trace(outputs.trace_csv)

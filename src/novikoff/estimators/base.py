@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
-from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from novikoff.learn.loop import Onlookers
@@ -55,6 +54,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The share of rows predicted rightly. A Dataset brings its own labels."""
         y = X.y if y is None and isinstance(X, Dataset) else y
         if is_dask(X):
+            from sklearn.metrics import accuracy_score
+
             predicted = np.asarray(self.predict(X))
             return accuracy_score(np.asarray(y), predicted, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)

@@ -1,7 +1,7 @@
 """A finished fit: the model, and how it came about."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from novikoff.learn import outcome
 from novikoff.learn.outcome import Outcome
@@ -67,15 +67,8 @@ class Fit:
         if self._separated_for_certain:
             return True
         source = self.problem.source
-        if isinstance(source, ArraySource):  # an error usually shows long before the last row
-            start, size = 0, FIRST_LOOK
-            while start < source.n_rows:
-                part = slice(start, start + size)
-                block = Block(source.block.X[part], source.block.y[part])
-                if evaluate_block(self.model, block).errors:
-                    return False
-                start, size = part.stop, 4 * size
-            return True
+        if isinstance(source, ArraySource) or source.distributed:
+            return not any(source.map(partial(_errs, self.model)))
         return not self.spot_check and self.training_errors == 0
 
     @property
@@ -115,6 +108,17 @@ class Fit:
             and self.settings.order_name != "given"
             and self.run.unit == 1
         )
+
+
+def _errs(model: Model, block: Block) -> bool:
+    """An error usually shows long before the last row."""
+    start, size = 0, FIRST_LOOK
+    while start < len(block.y):
+        part = slice(start, start + size)
+        if evaluate_block(model, Block(block.X[part], block.y[part])).errors:
+            return True
+        start, size = part.stop, 4 * size
+    return False
 
 
 def linear_model(problem: Problem, weights: Array) -> LinearModel:
