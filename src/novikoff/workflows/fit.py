@@ -47,7 +47,7 @@ class Fit:
 
     @cached_property
     def spot_check(self) -> Confusion | None:
-        """After one pass over a long stream, a sample with errors in it stands in for a count.
+        """After one pass over a long stream, the errors in a sample stand in for a count.
 
         Counting them all would read the files a second time, which the user chose not to do.
         """
@@ -55,7 +55,7 @@ class Fit:
         if self.settings.max_passes != 1 or source.distributed or isinstance(source, ArraySource):
             return None
         found = evaluate_block(self.model, source.sample())
-        return found if found.errors and source.n_rows > LONG_STREAM * found.rows else None
+        return found if source.n_rows > LONG_STREAM * found.rows else None
 
     @property
     def training_errors(self) -> int:
@@ -63,7 +63,7 @@ class Fit:
 
     @cached_property
     def converged(self) -> bool:
-        """Whether `predict` gets every training row right."""
+        """Whether `predict` is known to get every training row right."""
         if self._separated_for_certain:
             return True
         source = self.problem.source
@@ -86,6 +86,8 @@ class Fit:
                 "The best averaged weights are returned."
             )
         if self.stop_reason == outcome.MAX_ITER and not self.converged:
+            if self.spot_check and not self.spot_check.errors:
+                return None
             hint = " novikoff's `separability` or `check` tells whether more passes could help."
             return (
                 f"Training stopped at the cap of {self.outcome.n_passes:,} passes (max_iter) with "
