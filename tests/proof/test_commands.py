@@ -102,3 +102,20 @@ def test_what_is_no_certificate_is_bad_input(novikoff, table, tmp_path, text, me
 def test_the_certificate_never_replaces_the_data(novikoff, table):
     assert "overwritten" in novikoff("check", table, "-o", table, status=2).stderr
     assert table.read_text() == TABLE
+
+
+@pytest.mark.parametrize("options", [[], ["--standardize"]])
+def test_certificates_pass_between_streams_and_memory(novikoff, table, tmp_path, options):
+    header, *lines = TABLE.splitlines(keepends=True)
+    halves = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for half, part in zip(halves, (lines[:3], lines[3:]), strict=True):
+        half.write_text("".join([header, *part]))
+    certificate = tmp_path / "proof.json"
+    streamed = novikoff("check", *halves, "--stream", *options, "-o", certificate, "--json").json()
+    novikoff("verify", certificate, table)
+    whole = novikoff("check", table, *options, "-o", certificate, "--json").json()
+    novikoff("verify", certificate, *halves, "--stream")
+    assert set(streamed["support_files"]) == {"first.csv", "second.csv"}
+    assert streamed["margin"] == pytest.approx(whole["margin"])
+    table.write_text(TABLE.replace(",c\n", ",d\n"))
+    novikoff("verify", certificate, table, "--stream", status=1)

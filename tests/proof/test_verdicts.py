@@ -6,6 +6,7 @@ from proof import oracle
 from proof.oracle import Pieces, planted, small_tables
 from scipy import sparse
 from sklearn import datasets
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from novikoff import InputError, separability
 from novikoff.model.source import ArraySource
@@ -120,11 +121,23 @@ def test_awkward_columns_change_no_verdict(change, flips):
         assert errors(X, y, found.coef, found.intercept) == 0
 
 
+@pytest.mark.parametrize("fit_intercept", [False, True])
+def test_one_hot_columns_need_no_exact_solve(fit_intercept):
+    generator = np.random.default_rng(0)
+    levels = np.eye(10)[generator.integers(0, 10, (2, 600))]
+    X, y = np.column_stack([generator.normal(size=(600, 130)), *levels]), np.arange(600) % 2
+    # The exact solve alone would take more than this budget.
+    proof = separability(X, y, fit_intercept=fit_intercept, budget=3e8)
+    assert proof.verdict == "not separable" and proof.verify(X, y)
+
+
 def test_columns_of_low_rank_get_an_exact_witness():
     generator = np.random.default_rng(0)
     X = generator.normal(size=(1000, 5)) @ generator.normal(size=(5, 40))
     y = generator.integers(0, 2, 1000)
     assert separability(X, y).verdict == "not separable"
+    # So small a budget leaves no room for integers: floats must hold up at a condition of 1e8.
+    assert find_separator(source(X.astype(np.float32), y), budget=1e8).verdict == "not separable"
     assert separability(X.astype(np.float32), y).verdict == "not separable"
     assert separability(X[:30], y[:30]).verdict == "separable only by rounding"
 
@@ -250,3 +263,18 @@ def test_results_are_not_solved_from_changed_data():
     assert not proof.verify(X, y)
     with pytest.raises(InputError, match="changed"):
         _ = proof.margin
+
+
+def test_many_rows_of_several_classes():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(3000, 40))
+    y = (X @ generator.normal(size=(40, 7))).argmax(axis=1)
+    found = find_separator(source(X, y))
+    assert errors(X, y, found.coef, found.intercept) == 0
+
+
+def test_blas_gets_its_threads_back():
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        separability(*planted(100, 3)).to_json()
+        assert threadpool_info() == before

@@ -61,6 +61,7 @@ def check(
     with console.progress_bar() as progress, _opened(files, reading, streaming, progress) as opened:
         data, rows = opened
         proof = separability(rows, fit_intercept=intercept, budget=budget, progress=progress)
+        proof.reading = data.options  # rows on a cluster do not know how they were read
         verdict = Verdict(proof, data, pairs, weak)
         # The margins are solved here, while the rows can still be reached.
         told = verdict.to_json() if as_json else verdict.lines()

@@ -17,7 +17,8 @@ from novikoff.proof.rows import lengths
 
 NEGLIGIBLE = 2e-14  # of the terms that a sum was made from
 NOISE = 1e-11  # a share of a combination that is taken for rounding
-CLEAN, DRIFT = 1e-12, 1e-7  # of a basis that is as good as orthonormal, and of one that is not
+CLEAN, DRIFT = 1e-12, 1e-5  # of a basis that is as good as orthonormal, and of one that is not
+MOST_PROJECTIONS = 6
 STRIP = 64
 
 
@@ -117,7 +118,7 @@ class ActiveSet:
                 limits = multipliers[falling] / shares[falling]
                 first = limits.argmin()
                 if limits[first] < step:
-                    step, leaving = limits[first], falling[first]
+                    step, leaving = max(limits[first], 0), falling[first]
             if step == inf:
                 used = sizes < -self.noise * scale
                 return np.append(self.members[used], row), np.append(-shares[used], 1)
@@ -139,18 +140,25 @@ class ActiveSet:
         shares = mixer @ (self._inner(z) @ mixer)
         rest = z - self._combine(shares)
         # Cancellation leaves some of the span in the rest. Projecting again takes it out.
-        for _ in range(4):
+        for _ in range(MOST_PROJECTIONS):
+            squared = rest.dot(rest)
+            if squared <= (NEGLIGIBLE * length) ** 2:
+                break
             left = self._inner(rest) @ mixer
             error = sqrt(left.dot(left))
-            if error <= CLEAN * sqrt(rest.dot(rest)):
+            if error * length <= CLEAN * squared:
                 break
             if error > DRIFT * length and self._since_refresh > self.size // 8:
                 self._refresh()
                 return self._split(z, length)
             more = mixer @ left
             shares += more
+            if more.dot(more) > shares.dot(shares):
+                # The first shares were far too large, and their rounding is still in the rest.
+                rest = z - self._combine(shares)
+                continue
             rest -= self._combine(more)
-            if error <= NOISE * length:
+            if error * error <= NEGLIGIBLE * squared:
                 break
         return shares, rest
 
@@ -185,7 +193,7 @@ class ActiveSet:
     def _refresh(self) -> None:
         k = self.size
         self.effort.spend(k * k * self.Z.shape[1])
-        triangle = np.linalg.qr(dense(self.Z[self.members]).T, mode="r")
+        triangle = np.asarray(np.linalg.qr(dense(self.Z[self.members]).T, mode="r"))
         if not triangle.diagonal().all():
             raise Stuck
         self._mixer[:k, :k] = np.linalg.inv(triangle)

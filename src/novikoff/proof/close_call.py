@@ -31,7 +31,7 @@ def settle(judge: Judge, search: Search) -> Finding | None:
         support = worst_rows(np.zeros_like(search.plane), 1, search.pool)[0], np.ones(1)
     if len(support[0]) * len(search.w) > MOST_VALUES:
         return None
-    if search.witness and cancels(*support, source.n_classes, judge.fit_intercept):
+    if search.witness and cancels(*search.witness, source.n_classes, judge.fit_intercept):
         with suppress(Stuck):
             if found := _magnified(judge, search, support):
                 return found

@@ -72,7 +72,7 @@ class Spread:
         # With a free bias, centring only guards against cancellation. A column that needs it is
         # mostly non-zero, so sparse rows stay sparse.
         centre = np.where(np.abs(self.mean) > 1.1 * self.deviation, self.mean, 0)
-        varying = max(1, np.count_nonzero(self.deviation))
+        varying = max(1, int(np.count_nonzero(self.deviation)))
         return Frame(centre, _inverse(self.deviation, 0), BIAS_WEIGHT * varying**0.5)
 
     def size(self, centre: Array | float = 0.0) -> float:

@@ -35,12 +35,12 @@ class Interior:
 
     def load(self, Z: Matrix, w: Array) -> None:
         self.Z, self.w = Z, w
+        self.strips: list[Strip] = []
         self.members, self.multipliers = np.empty(0, np.intp), np.empty(0)
 
     def group(self, pairs: Array) -> None:
         """Cut the rows into dense strips. Rows about one pair of classes use the same columns."""
         Z, order = self.Z, np.argsort(pairs, kind="stable")
-        self.strips: list[Strip] = []
         if not is_sparse(Z):
             spans = (slice(at, at + STRIP) for at in range(0, len(Z), STRIP))
             self.strips = [(span, (slice(None), slice(None)), Z[span]) for span in spans]

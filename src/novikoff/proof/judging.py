@@ -54,9 +54,9 @@ class Judge:
 
     def plane(self, search: Search, ceiling: Array) -> Finding | None:
         """`ceiling` bounds the columns, which nearly always saves a pass."""
-        plane, support = search.plane, search.support()
+        (plane, least), support = search.scored, search.support()
         terms = 2 * (np.abs(plane) @ np.append(ceiling, 1)).max()
-        if search.least > 2 * self.roundings()[0] * terms + 1e-3:
+        if least > 2 * self.roundings()[0] * terms + 1e-3:
             return self._separable(plane, support)
         if search.slack > WIDEST or support is None:
             return None

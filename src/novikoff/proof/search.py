@@ -58,7 +58,7 @@ class Search:
         self.effort, self.slack = effort, slack
         self.width = len(frame.factor) + 1
         self.w = np.zeros(self.width * (1 if n_classes == 2 else n_classes))
-        rows, size = np.count_nonzero(pool.y >= 0), len(self.w)
+        rows, size = int(np.count_nonzero(pool.y >= 0)), len(self.w)
         self.method: ActiveSet | Descent | Interior = ActiveSet(effort)
         if n_classes == 2:
             tall = rows > 0 and FEW_WEIGHTS < size <= min(MANY_WEIGHTS, max(rows, FEW_ROWS))
@@ -72,7 +72,8 @@ class Search:
                 self.frame = replace(frame, constant=frame.constant * 3 / rows**0.5)
         self.working: Demands | None = None
         self.witness: tuple[Demands, Array] | None = None
-        self.least = -np.inf  # the plane's least margin on the rows last looked at
+        # The last plane that was scored, and its least margin: after `run`, on the whole source.
+        self.scored = self.plane, -np.inf
 
     @property
     def plane(self) -> Array:
@@ -122,15 +123,16 @@ class Search:
                 return
             self.effort.spend(source.n_rows * row_size(self.pool.X) * (self.n_classes - 1))
             self.effort.report("Passes over the rows", number)
-            worst, lead = worst_of_all(source.map(partial(worst_rows, self.plane, count)), count)
-            least = self.least = lead.min()
-            if least >= 1 - self._slack:
+            plane = self.plane
+            worst, lead = worst_of_all(source.map(partial(worst_rows, plane, count)), count)
+            self.scored = plane, lead.min()
+            if lead.min() >= 1 - self._slack:
                 return
             # Rows that were near the plane stay, or it would swing back over them.
             near = join([worst, worst_rows(self.plane, count // 2, self.pool)[0]])
             self.pool = near.take(np.unique(near.rows, return_index=True)[1]).block()
             if not self.fit():
-                self.least = least
+                self.scored = plane, lead.min()
                 return
         raise Stuck
 
@@ -143,9 +145,10 @@ class Search:
             )
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
-            worst, lead = worst_rows(self.plane, self._new_rows(), self.pool)
-            self.least = lead.min(initial=np.inf)
-            if self.least >= 1 - self._slack or not self.solve(worst):
+            plane = self.plane
+            worst, lead = worst_rows(plane, self._new_rows(), self.pool)
+            self.scored = plane, lead.min(initial=np.inf)
+            if self.scored[1] >= 1 - self._slack or not self.solve(worst):
                 break
             moved = True
         return moved
@@ -176,8 +179,10 @@ class Search:
             new = join([held, new.take(np.flatnonzero(fresh))])
         self.effort.spend(GATHERING * new.X.size * min(2, self.n_classes - 1))
         self.working = new
-        Z, used = self.matrix(new)
         method, steps = self.method, self.method.steps
+        if isinstance(method, Interior):
+            method.load(None, self.w)  # lets go of the last rows before the next are made
+        Z, used = self.matrix(new)
         method.load(Z, self.w[used])
         if isinstance(method, Interior):
             method.group(
@@ -202,7 +207,7 @@ class Search:
     def matrix(self, rows: Demands) -> tuple[Matrix, Array]:
         """The signed rows in the frame, on the columns that they use, and those columns."""
         X = self.frame.rows(dense(rows.X) if self.width <= DENSE_WIDTH else rows.X)
-        stored = X.size if is_sparse(X) else np.count_nonzero(X)
+        stored = X.size if is_sparse(X) else int(np.count_nonzero(X))
         share = stored * min(2, self.n_classes - 1) / (len(rows) * len(self.w))
         sparse = len(self.w) > DENSE_WIDTH and share < DENSE_SHARE
         Z = signed_rows(X, rows.y, rows.rivals, self.n_classes, sparse)

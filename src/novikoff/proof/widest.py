@@ -78,7 +78,7 @@ def novikoff_margin(survey: Survey, found: Finding, pool: Block, effort: Effort)
         best = better(
             Bracket(unit_vector(found.plane), 0.0, inf, None), search.plane, search.support()
         )
-    if not best.tight:
+    if best.ceiling > 2 * best.floor:
         best = better(best, found.plane, found.support)
     if not best.tight:
         best = better(best, *_exactly(survey, found, np.zeros(search.width, int), effort))
@@ -149,7 +149,7 @@ def _with_free_bias(search: Search, source: Source, guide: Array) -> bool:
         if np.abs(search.w - settled).max() <= WIDEST * np.abs(settled).max():
             break
     support = search.support()
-    if search.witness or support is None or search.least < 1 - TIGHT:
+    if search.witness or support is None or search.scored[1] < 1 - TIGHT:
         return False
     # At the optimum the rows' weighted mean is as long as the margin, and has no bias part.
     length = np.linalg.norm(search.w.reshape(-1, search.width)[:, :-1])

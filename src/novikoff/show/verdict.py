@@ -14,7 +14,7 @@ from novikoff.show.summary import data_facts, equations, listed
 from novikoff.workflows.separability import Separability
 from novikoff.workflows.weak import COMPLETE, OVERLAP, QUASI_COMPLETE
 
-WITNESS_ROWS_SHOWN = 20
+WITNESS_ROWS_SHOWN, ROWS_LISTED = 20, 12
 NOTABLE_CHANCE = 1e-3
 SAME = 1e-6
 
@@ -68,6 +68,8 @@ class Verdict:
         for name in ("support_rows", "witness_rows"):
             if (rows := getattr(proof, name)) is not None:
                 fields[name] = self._numbered(rows)
+                if files := self._files(rows):
+                    fields[name.replace("rows", "files")] = files
         if proof.separable:
             coef, intercept = self._model(proof.coef, proof.intercept).in_user_units()
             two = len(proof.classes) == 2
@@ -105,7 +107,7 @@ class Verdict:
         proof = self.proof
         assert proof.support_rows is not None and proof.geometric_margin is not None
         units = "" if proof.preparation.scales is None else " in standardized units"
-        touching = listed(self._numbered(proof.support_rows[:13]), 12)
+        touching = self._some(proof.support_rows)
         return [
             *self._equations("Widest" if proof.widest else "Plane", proof.coef, proof.intercept),
             (
@@ -159,6 +161,8 @@ class Verdict:
             return []
         shown = slice(WITNESS_ROWS_SHOWN)
         columns = {"row": self._numbered(rows[shown]), "label": labels[shown].tolist()}
+        if files := self._files(rows[shown]):
+            columns = {"file": files, **columns}
         if proof.shared_point is None:
             columns["against"] = proof.witness_rivals[shown].tolist()
         columns["weight"] = [number(weight, 4) for weight in weights[shown]]
@@ -191,7 +195,7 @@ class Verdict:
         }[weak.kind]
         if weak.coef is None:
             return [("Weak", text)]
-        rows = f"{count(len(weak.rows), 'row')}: {listed(self._numbered(weak.rows[:13]), 12)}"
+        rows = f"{count(len(weak.rows), 'row')}: {self._some(weak.rows)}"
         return [
             ("Weak", text),
             ("Columns", listed(self._names(weak.columns), 30)),
@@ -215,6 +219,18 @@ class Verdict:
 
     def _names(self, columns: Array) -> list[str]:
         return [self.proof.preparation.feature_names[column] for column in columns.tolist()]
+
+    def _some(self, rows: Array) -> str:
+        first = rows[: ROWS_LISTED + 1]
+        numbers, files = self._numbered(first), self._files(first)
+        places = [f"{file}:{row}" for file, row in zip(files, numbers, strict=False)]
+        return listed(places or numbers, ROWS_LISTED)
+
+    def _files(self, rows: Array) -> list[str]:
+        """The file that each row is in, if there are several."""
+        names = getattr(self.data, "file_names", None)
+        several = names and len(set(names([0, self.proof.n_rows - 1]))) > 1
+        return names(rows) if names and several else []
 
     def _numbered(self, rows: Array) -> list[Any]:
         numbers = self.data.row_numbers

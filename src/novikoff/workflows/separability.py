@@ -83,7 +83,7 @@ class Separability:
         self.classes, self.preparation = problem.classes, problem.preparation
         self.n_rows, self.n_features = source.n_rows, source.n_features
         self.fit_intercept = fit_intercept
-        self._reading = reading if isinstance(reading, dict) else None
+        self.reading = reading if isinstance(reading, dict) else None  # the options of `read`
         self._budget, self._progress = budget, progress
         self._surveyed, self._fingerprint = Survey(source, fit_intercept), _fingerprint(source)
         solver = Solver(self._surveyed, self._effort(), proving=True)
@@ -251,7 +251,7 @@ class Separability:
             rows=self.n_rows,
             columns=self.n_features,
             classes=self.classes.tolist(),
-            reading=self._reading,
+            reading=self.reading,
             preparation=self.preparation.to_json(),
             sha256=checker.digest(self._survey.source),
             **claims,

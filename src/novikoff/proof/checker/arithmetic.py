@@ -24,11 +24,15 @@ def exact(values: Array) -> tuple[Array, int]:
     """Python integers, and the one denominator over which they equal `values`."""
     if values.dtype == object:
         return values, 1
-    distinct, places = np.unique(values, return_inverse=True)
-    ratios = [value.as_integer_ratio() for value in distinct.tolist()]
-    common = max((below for _, below in ratios), default=1)
-    whole = np.array([above * (common // below) for above, below in ratios], object)
-    return whole[places].reshape(values.shape), common
+    # A float is a 53-bit integer times a power of two.
+    if not np.isfinite(values).all():
+        raise ValueError("a value is NaN or infinite")
+    mantissas, exponents = np.frexp(values.astype(np.float64))
+    whole = (mantissas * 2.0**53).astype(np.int64)
+    spare = np.bitwise_count(np.maximum(whole & -whole, 1) - 1).astype(np.int64)
+    exponents = np.where(whole == 0, 0, exponents - 53 + spare)
+    least = int(exponents.min(initial=0))
+    return (whole >> spare).astype(object) << (exponents - least).astype(object), 1 << -least
 
 
 def root(square: Fraction, up: bool) -> Fraction:

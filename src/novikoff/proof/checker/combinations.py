@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from novikoff.proof.checker.arithmetic import (
 )
 
 MOST_VALUES = 1 << 25  # in the dense system of a witness
+MANY_COLUMNS = 40
+SMALL_INTEGER = 1 << 16
 ACCURATE = 1e-8
 
 
@@ -47,6 +50,8 @@ def meeting_weights(
     if len(claim.y) * len(used) * (len(classes) - 1) > MOST_VALUES:
         return None
     X = dense(claim.X[:, used]).astype(np.float64)
+    if X.shape[1] > MANY_COLUMNS and X.shape[1] + fit_intercept >= len(X):
+        X = _without_redundant_integers(X, fit_intercept, spend)
     # A class's equations follow from those of all the others, so the first class is left out.
     signs = (claim.y == classes[1:, None]).astype(int) - (claim.rivals == classes[1:, None])
     if fit_intercept:
@@ -59,6 +64,32 @@ def meeting_weights(
     with np.errstate(all="ignore"):
         weights = _by_error_bounds(_equations(moved, signs))
     return _by_integers(_equations(X, signs), claim.weights, spend) if weights is None else weights
+
+
+def _without_redundant_integers(
+    X: Array, fit_intercept: bool, spend: Callable[[float], None]
+) -> Array:
+    """Without the columns of small integers, such as one-hot ones, that follow from others.
+
+    Their equations add nothing, and finding them exactly is far cheaper than an exact solve.
+    """
+    from flint import fmpz_mat
+
+    small = np.flatnonzero(((np.round(X) == X) & (np.abs(X) < SMALL_INTEGER)).all(axis=0))
+    spend(20 * len(X) * (len(small) + 1) * (len(small) + 50))
+    columns = np.column_stack([np.full(len(X), fit_intercept), X[:, small]]).astype(np.int64)
+    reduced, _, rank = fmpz_mat(columns.tolist()).rref()
+    kept = [small[place - 1] for place in _pivots(reduced, rank) if place]
+    return np.delete(X, np.setdiff1d(small, kept).astype(int), axis=1)
+
+
+def _pivots(reduced: Any, rank: int) -> list[int]:
+    """The leading column of each line of a matrix in echelon form."""
+    places: list[int] = []
+    for line in range(rank):
+        after = places[-1] + 1 if places else 0
+        places.append(next(j for j in range(after, reduced.ncols()) if int(reduced[line, j])))
+    return places
 
 
 def _equations(X: Array, signs: Array) -> Array:
@@ -98,18 +129,10 @@ def _by_integers(equations: Array, claimed: Array, spend: Callable[[float], None
     lines = [exact(line)[0].tolist() for line in equations] or [[0] * size]
     system = fmpz_mat(lines)
 
-    def pivots(matrix: nmod_mat) -> list[int]:
-        reduced, rank = matrix.rref()
-        places: list[int] = []
-        for line in range(rank):
-            after = places[-1] + 1 if places else 0
-            places.append(next(j for j in range(after, matrix.ncols()) if int(reduced[line, j])))
-        return places
-
     # Arithmetic modulo a prime only suggests a regular square part. The answer is checked in full.
     for prime in (2**61 - 1, 2**62 - 57):
         modular = nmod_mat(system, prime)
-        solved, chosen = pivots(modular), pivots(modular.transpose())
+        solved, chosen = _pivots(*modular.rref()), _pivots(*modular.transpose().rref())
         free = sorted(set(range(size)) - set(solved))
         if not free:
             return None

@@ -139,7 +139,7 @@ def _longest_square(level: Fraction | None, block: Block) -> Fraction:
         with np.errstate(all="ignore"):
             squares = (X.multiply(X) if is_sparse(X) else X * X) @ np.ones(X.shape[1])
         error, top = sum_error(X.shape[1]), float(squares.max())
-        enough = rounded(max(longest, level or 0), up=False)
+        enough = rounded(max(longest, level or longest), up=False)
         rivals = np.flatnonzero(squares * (1 + 2 * error) + UNDERFLOW >= enough)
         if level is None:
             rivals = rivals[squares[rivals] >= top * (1 - 3 * error) - UNDERFLOW]
