@@ -167,6 +167,11 @@ def test_labels_that_do_not_match_the_rows(saved, labels, cause):
         read(saved("id,a\n5,3\n6,4\n7,1\n"), labels=saved(labels, "labels.txt"))
 
 
+def test_labels_left_in_the_data_file_are_not_features(saved):
+    data = read(saved("a,kind\n5,0\n6,1\n"), labels=saved("Kind\n0\n1\n", "labels.csv"))
+    assert (data.features, data.left_out) == (["a"], {"kind": "named as a label"})
+
+
 def test_standardizing_can_be_undone(saved):
     raw = np.array([[1e9 + 1, 5], [1e9 + 2, 5], [1e9 + 6, 5]])
     data = read(raw, labels=[0, 1, 1], standardize=True)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeAlias
 
 Value: TypeAlias = float | bool | str
@@ -14,6 +15,7 @@ MISSING = {
 }
 # Among numbers these mean nothing. Among words they may be a category or a label.
 MISSING_AMONG_NUMBERS = {"-", "--", "—", "–", ".", "none", "missing"}
+LONGEST_KEYWORD = len("infinity")
 TRUTHS = {"true": True, "false": False}
 
 
@@ -62,7 +64,9 @@ def parse(cell: Any, decimal: str | None = "point") -> Value | None:
         return cell
     if isinstance(cell, int | float):
         return float(cell) if cell == cell else None
-    if PLAIN.fullmatch(text := str(cell)) and (decimal != "comma" or "." not in text):
+    if len(text := str(cell).strip()) > LONGEST_KEYWORD and text[0].isalpha():
+        return text
+    if PLAIN.fullmatch(text) and (decimal != "comma" or "." not in text):
         return float(text)
     folded = key(text)
     if folded in MISSING:
@@ -70,7 +74,7 @@ def parse(cell: Any, decimal: str | None = "point") -> Value | None:
     if folded in TRUTHS:
         return TRUTHS[folded]
     number = as_number(folded, decimal or "point") if decimal or "," not in folded else None
-    return text.strip() if number is None else number
+    return text if number is None else number
 
 
 @lru_cache(4096, typed=True)
@@ -87,6 +91,11 @@ def is_stray(value: Any) -> bool:
 def is_dressed_number(word: str) -> bool:
     """Whether only brackets, quotes or a sign such as % keep a word from being a number."""
     return is_number(word.strip("()[]{}'\"=$€£¥% "))
+
+
+def are_dates(keys: Iterable[float | str]) -> bool:
+    found = [DATE.fullmatch(str(folded)) is not None for folded in islice(keys, 200)]
+    return sum(found) > 0.8 * len(found)
 
 
 def is_blank(cell: Any) -> bool:

@@ -53,7 +53,7 @@ def least_filled(frame: pl.DataFrame) -> int:
 
 
 def as_table(frame: pl.DataFrame, rows: Array, reader: Reader, decimal: str | None) -> Table:
-    columns, words, unwanted = frame.get_columns(), {}, set(reader.unwanted)
+    columns, words, unwanted = frame.get_columns(), {}, reader.unwanted
     for at, series in enumerate(columns):
         dtype = series.dtype
         if at in unwanted:
@@ -78,24 +78,25 @@ def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Colu
         whole = text.cast(pl.Int64, strict=False)
         if whole.cast(pl.String).equals(text) and whole.is_between(-(2**53), 2**53).all():
             return Column(whole.to_numpy().astype(np.float64))
-    elif len(text) and not isinstance(parse(text[0], decimal), str):
+        return Column(np.arange(len(text), dtype=np.float64), text.to_list())
+    if len(text) and not isinstance(parse(text[0], decimal), str):
         plain = text.str.strip_chars()
         if decimal == "comma":
             plain = plain.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
         numbers = plain.cast(pl.Float64, strict=False)
         odd = numbers.is_null()
-        rest = _coded(text.filter(odd), decimal, False)
+        rest = _coded(text.filter(odd), decimal)
         if rest.words is None:
             values = numbers.to_numpy(writable=True)
             values[odd.to_numpy()] = rest.values
             return Column(values)
-    return _coded(text, decimal, verbatim)
+    return _coded(text, decimal)
 
 
-def _coded(text: pl.Series, decimal: str | None, verbatim: bool) -> Column:
+def _coded(text: pl.Series, decimal: str | None) -> Column:
     distinct = text.unique()
     codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
-    return Column.of_codes(codes, distinct.to_list(), decimal, verbatim)
+    return Column.of_codes(codes, distinct.to_list(), decimal)
 
 
 class FrameReader(Reader):

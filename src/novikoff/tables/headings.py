@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from novikoff.errors import InputError
@@ -23,6 +23,7 @@ from novikoff.tables.options import Options, name_key
 from novikoff.tables.wording import quoted
 
 LEAST_ROWS, MOST_ROWS, ENOUGH_CELLS = 24, 100, 1500
+WIDEST = 200  # so many columns tell a header from data as well as all would
 
 
 class UnclearHeaderError(InputError):
@@ -153,14 +154,13 @@ class Sample:
         """Whether a row that could be data names the columns."""
         row = self.rows[at]
         rest = [other for other in self.rows[at + 1 :] if len(other) == self.length]
-        columns = [{key(spelling(cell)) for cell in column} for column in zip(*rest, strict=True)]
-        recurs = [key(spelling(cell)) in met for cell, met in zip(row, columns, strict=False)]
-        words = [
-            cell for place, cell in enumerate(row) if is_word(cell) and not any(recurs[place:][:1])
-        ]
+        places = [*range(min(len(row), self.length, WIDEST) - 1), min(len(row), self.length) - 1]
+        columns = [{key(spelling(other[place])) for other in rest} for place in places]
+        recurs = {p: key(spelling(row[p])) in met for p, met in zip(places, columns, strict=True)}
+        words = [cell for place, cell in enumerate(row) if is_word(cell) and not recurs.get(place)]
         wanted = {name_key(name) for name in known}
         if any(names_a_label(word) or name_key(word) in wanted for word in words):
-            return bool(self.numeric) or not any(recurs)
+            return bool(self.numeric) or not any(recurs.values())
         numbers = [parse(cell) for cell in row if is_number(cell)]
         counts = len(numbers) > 1 and all(
             type(a) is float and b == a + 1 for a, b in pairwise(numbers)
@@ -172,14 +172,14 @@ class Sample:
             cause = f"has both numbers and the word {quoted(word)}"
         elif self.numeric:
             # Numbered columns give themselves away by a label that no other row has.
-            if not (counts and numbers[0] in (0, 1) and rest and not recurs[-1]):
+            if not (counts and numbers[0] in (0, 1) and rest and not recurs[places[-1]]):
                 return False
             if not 1 < len(columns[-1]) < len(rest):
                 return False
             if numbers[0] == 0 and len(row) > 2:
                 return True
             cause = "counts up, as numbered columns do"
-        elif any(recurs) or known:
+        elif any(recurs.values()) or known:
             return False
         elif not rest or any(len(met) < len(rest) for met in columns):
             return True
@@ -192,9 +192,8 @@ class Sample:
 
 
 def _mostly_numbers(column: Sequence[Any]) -> bool:
-    # The later half, since titles and headings come first.
-    present = [cell for cell in column if parse(cell) is not None]
-    present = present[len(present) // 2 :] if len(present) > 8 else present
+    # From the end, since titles and headings come first.
+    present = list(islice((cell for cell in reversed(column) if parse(cell) is not None), 7))
     return 2 * sum(map(is_number, present)) >= max(len(present), 1)
 
 

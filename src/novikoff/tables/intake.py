@@ -1,7 +1,7 @@
 """Open files as a series of labelled tables. Reading and streaming both start here."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -27,7 +27,7 @@ from novikoff.tables.wording import listed
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-HEAD_ROWS = 100
+HEAD_ROWS, HEAD_BYTES = 100, 1 << 24
 MAX_THREADS = 8
 NO_LABEL, OTHER_CLASS, INCOMPLETE = "no label", "not in --classes", "a missing cell"
 
@@ -75,18 +75,19 @@ class Intake:
         self.label_file = None if options.labels is None else LabelFile(options, self._count_rows)
         self.head, self.swelling = self._head()
         if like is None:
-            self.roles = choose_roles(first, self.head, options)
+            label = "label" if self.label_file is None else self.label_file.target_name
+            self.roles = choose_roles(first, self.head, options, label)
             self.only = wanted_keys(options.classes)
         else:
             self.roles = match_roles(first, self.head, options, like.preparation, like.classes)
             self.only = [] if self.every_row else [*map(value_key, like.preparation.only or ())]
             at = self.roles.target
-            label = self.head.label if at is None else self.head.column(at)
-            if self.label_file is None and label is not None and np.isnan(label.values).all():
+            own = self.head.label if at is None else self.head.column(at)
+            if self.label_file is None and own is not None and np.isnan(own.values).all():
                 self.every_row, self.only = True, []  # its labels are yet to be filled in
         for reader in self.readers:
-            reader.verbatim = [] if like is None or self.roles.id is None else [self.roles.id]
-            reader.unwanted = [at for at in self.roles.left_out if at != self.roles.id]
+            reader.verbatim = [] if self.roles.id is None else [self.roles.id]
+        self.pass_over(self.roles.left_out.keys() - {self.roles.id})
         self.complete: Roles | None = None  # if set, rows that lack one of its features go
         self.n_bytes = sum(reader.n_bytes for reader in self.readers)
         self.rows_left_out: Counter[str] = Counter()
@@ -111,12 +112,17 @@ class Intake:
             n_bytes, table, last = 1 << 14, None, None
             while (span := next(reader.spans(n_bytes), None)) not in (None, last):
                 assert span is not None
-                table, last, n_bytes = reader.table(span), span, n_bytes * 8
-                if len(table) >= HEAD_ROWS or span.n_bytes > 1 << 24:
+                table, last = reader.table(span), span
+                n_bytes = min(2 * span.n_bytes * HEAD_ROWS // max(len(table), 1), HEAD_BYTES)
+                if len(table) >= HEAD_ROWS or 2 * span.n_bytes > HEAD_BYTES:
                     break
             if table is not None and last is not None and len(table):
                 return table.take(slice(HEAD_ROWS)), table.n_bytes / max(last.n_bytes, 1)
         raise InputError(f"{self.first.name} has no rows of data.")
+
+    def pass_over(self, columns: Collection[int]) -> None:
+        for reader in self.readers if columns else ():
+            reader.unwanted = {*reader.unwanted, *columns}
 
     def _count_rows(self) -> int:
         return sum(

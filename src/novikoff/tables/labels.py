@@ -35,6 +35,8 @@ class Tally:
         values, codes = column.coded()
         counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
         for value, times in zip(values, counts.tolist(), strict=True):
+            if len(self) > MAX_CATEGORIES:  # enough to know that there are too many
+                break
             if times:
                 self.spellings.setdefault(value_key(value), Counter())[value] += times
         return self

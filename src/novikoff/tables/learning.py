@@ -75,6 +75,7 @@ def surveyed(intake: Intake, roles: Roles, tables: NamedTables) -> Survey:
     survey = kind(intake.first.names, roles, intake.options.standardize and intake.like is None)
     for file, table in tables:
         survey.add(file, table)
+        intake.pass_over(survey.hopeless())
     if not survey.n_rows:
         if intake.only and intake.rows_left_out[OTHER_CLASS]:
             raise InputError(

@@ -132,7 +132,8 @@ def spelt(columns: Sequence[Column]) -> Array:
     parts = []
     for column in columns:
         found, codes = column.coded()
-        parts.append(np.array([*(as_labels([value])[0] for value in found), None], object)[codes])
+        cells = [cell if isinstance(cell, str) else as_labels([cell])[0] for cell in found]
+        parts.append(np.array([*cells, None], object)[codes])
     return np.concatenate(parts)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.source import Array
+from novikoff.tables.cells import are_dates
 from novikoff.tables.labels import Tally, choose_target
-from novikoff.tables.names import DATE_NAME, FEATURE, LIKELY_IDS, names_an_id
+from novikoff.tables.names import DATE_NAME, FEATURE, LIKELY_IDS, SURE_LABELS, names_an_id
 from novikoff.tables.options import Options, name_key, pick, pick_all
 from novikoff.tables.table import Reader, Table
 
@@ -30,8 +31,8 @@ class Roles:
     notes: list[str] = field(default_factory=list)
 
 
-def choose_roles(reader: Reader, head: Table, options: Options) -> Roles:
-    """For a training file, from its names and first rows."""
+def choose_roles(reader: Reader, head: Table, options: Options, label: str) -> Roles:
+    """For a training file, from its first rows. `label` is the name of any labels kept apart."""
     names = reader.names
     if reader.sparse:
         if options.drop or options.features or options.categorical or options.target:
@@ -55,6 +56,13 @@ def choose_roles(reader: Reader, head: Table, options: Options) -> Roles:
         roles.left_out |= dict.fromkeys(sorted(set(free) - set(wanted)), "not in --features")
     elif set(free) - set(ids):
         roles.left_out |= {at: ids[at] for at in free if at in ids and at not in categorical}
+    if not wanted:
+        roles.left_out |= {
+            at: "dates" for at in free if at not in categorical and _is_dates(head, at)
+        }
+        if roles.target is None and reader.named:  # it would give the other labels away
+            labels = (at for at in free if name_key(names[at]) in {*SURE_LABELS, name_key(label)})
+            roles.left_out |= dict.fromkeys(labels, "named as a label")
     roles.features = [at for at in wanted or free if at not in roles.left_out]
     roles.id = next((at for at in (*ids, *dropped) if _identifies(head, at, ids, roles)), None)
     if not wanted and not reader.named and 0 in roles.features and _resembles_ids(head):
@@ -108,6 +116,10 @@ def counts_rows(cells: Array) -> Array:
 def is_distinct(head: Table, at: int) -> bool:
     tally = Tally().add(head.column(at))
     return len(tally) == len(head) and not tally.has_fractions()
+
+
+def _is_dates(head: Table, at: int) -> bool:
+    return at in head.words and are_dates(Tally().add(head.column(at)).spellings)
 
 
 def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:

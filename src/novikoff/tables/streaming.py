@@ -40,6 +40,8 @@ def stream(
 ) -> "FileSource":
     """What `read` would give for the same options, a block at a time."""
     intake = Intake(paths, Options(**options), Like.of(like), every_row)
+    if like is None and intake.label_file is None and intake.roles.id is not None:
+        intake.pass_over([intake.roles.id])  # only predictions need the ids
     pieces: list[Piece] = []
     counts: list[int] = []
     wanted = PIECE_BYTES * intake.first.grain

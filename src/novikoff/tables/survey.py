@@ -77,8 +77,7 @@ class Survey:
 
     def _add_words(self, file: str, table: Table, at: int) -> None:
         column = table.column(at)
-        if len(tally := self.tallies.setdefault(at, Tally())) <= MAX_CATEGORIES:
-            tally.add(column)
+        self.tallies.setdefault(at, Tally()).add(column)
         self.tallied_rows[at] += len(table)
         if column.words is not None:
             words, codes = column.coded()
@@ -91,6 +90,11 @@ class Survey:
     def _cell(self, file: str, row: int, at: int) -> str:
         name = self.names[at]
         return f"{file}, row {row}, column {at + 1 if name == f'x{at + 1}' else name}"
+
+    def hopeless(self) -> set[int]:
+        """Text columns that can no longer become features, and need not be read any further."""
+        full = {at for at, tally in self.tallies.items() if len(tally) > MAX_CATEGORIES}
+        return {at for at in full if self.n_words[at] > MAX_CATEGORIES and not self.roles.settled}
 
     def n_missing(self, at: int) -> int:
         if at in self.roles.categorical or self.n_words[at]:
@@ -133,7 +137,7 @@ class Survey:
         return n_numbers >= self.n_words[at] and not is_code
 
     def _is_dates(self, at: int) -> bool:
-        return self._share(at, cells.DATE.fullmatch) > 0.8
+        return cells.are_dates(self.tallies[at].spellings)
 
     def _useless(self, at: int, insisted: bool) -> str | None:
         if not self.n_words[at] and at not in self.roles.categorical:

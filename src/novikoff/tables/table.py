@@ -39,7 +39,14 @@ class Column:
         cls, codes: Array, cells: list[Any], decimal: str | None, verbatim: bool = False
     ) -> Column:
         """From distinct cells and each row's position among them, so that each is parsed once."""
-        values: list[Any] = cells if verbatim else [parse(cell, decimal) for cell in cells]
+        values: list[Any] = (
+            [parse(cell, decimal) for cell in cells]
+            if not verbatim
+            else [
+                cell if cell is None or isinstance(cell, str | float) else str(cell)
+                for cell in cells
+            ]
+        )
         if all(value is None or type(value) is float for value in values):
             return cls(np.array(values, np.float64)[codes])
         places = np.array([None if value is None else at for at, value in enumerate(values)], float)
@@ -192,7 +199,7 @@ class Reader(ABC):
     notes: Sequence[str] = ()
     categorical: Sequence[int] = ()  # columns that the file declares to be categories
     verbatim: Sequence[int] = ()  # columns to be kept as they are spelt
-    unwanted: Sequence[int] = ()  # columns whose cells need not be read
+    unwanted: Collection[int] = ()  # columns whose cells need not be read
 
     def name_columns(self, header: Sequence[str] | None, width: int) -> None:
         """Distinct names, with x1, x2, ... for columns that have none."""
