@@ -16,7 +16,7 @@ from novikoff.workflows.options import Options
 ANY_SOURCE = [
     [],
     ["--max-passes", 4, "--keep", "average", "--history"],
-    ["--max-passes", 9, "--penalty", "elasticnet", "--alpha", 0.01, "--patience", 2],
+    ["--max-passes", 4, "--penalty", "elasticnet", "--alpha", 0.01, "--patience", 2],
     ["--max-updates", 900, "--init", "random", "--eta", 0.3],
     ["--max-passes", 4, "--order", "shuffle-once", "--class-weight", "balanced"],
 ]

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -137,6 +138,25 @@ def test_every_way_to_hold_the_rows_gives_one_model(make_rows):
         np.testing.assert_allclose(model.decision_function(rows), expected.decision_function(X))
     assert model.feature_names_in_.tolist() == list("uvwxyz")
     assert model.score(rows, targets) == expected.score(X, y)
+
+
+@pytest.mark.parametrize(("keep", "copies"), [("last", 1), ("average", 2)])
+def test_the_bytes_of_a_round_are_as_documented(keep, copies, monkeypatch):
+    from novikoff.tables.partitions import Partitions
+
+    sizes, send = [], Partitions.map
+
+    def weighed(self, work):
+        answers = send(self, work)
+        sizes.append((len(pickle.dumps(work)), len(pickle.dumps(answers[0]))))
+        return answers
+
+    monkeypatch.setattr(Partitions, "map", weighed)
+    X = np.random.default_rng(0).normal(size=(200, 4999))
+    Perceptron(order="cyclic", max_iter=1, keep=keep).fit(cut(X), X[:, 0] > 0)
+    out, back = sizes[0]
+    assert 0 < out - 8 * 5000 < 1200
+    assert 0 < back - 8 * 5000 * copies < 600
 
 
 def test_refusals(make_rows):
