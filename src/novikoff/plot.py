@@ -81,7 +81,9 @@ def bound(estimator: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> A
         raise InputError("The proof follows each update: fit with trace=True.")
     if isinstance(found := story.bound_for(fit), str):
         raise InputError(found)
-    return _drawn(story.proof_pictures(fit, found)[0], ax)
+    if not (pictures := story.proof_pictures(fit, found)):
+        raise InputError(f"The bound is too large to draw: γ is only {found.margin:.3g}.")
+    return _drawn(pictures[0], ax)
 
 
 def histogram(

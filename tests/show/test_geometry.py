@@ -279,3 +279,29 @@ def test_a_long_curve_ends_on_its_last_pass():
     (curve,) = marks(charts.mistakes_curve(history), "curve")
     assert len(history) > 1000 and len(curve.at) <= charts.MOST_PASSES
     assert curve.at[-1].tolist() == [len(history), 0]
+
+
+def test_a_row_without_a_label_is_predicted_and_is_no_error(tmp_path):
+    (tmp_path / "old.csv").write_text("a,b,kind\n3,3,p\n4,3,p\n1,1,n\n")
+    (tmp_path / "new.csv").write_text("a,b,kind\n4,2,p\n5,5,\n0,0,q\n")
+    model = Perceptron().fit(read(tmp_path / "old.csv")).model_
+    picture = picture_of(model, read(tmp_path / "new.csv", like=model, every_row=True))
+    assert picture.title == "1 error in 2 labelled rows"
+    assert marks(picture, "mistake")[0].at.tolist() == [[0, 0]]
+    labels = {mark.label for mark in marks(picture, "rows")}
+    assert labels == {"kind = p", "predicted kind = p", "predicted kind = n"}
+
+
+def test_far_from_the_origin_the_equation_keeps_the_digits_that_place_the_boundary():
+    picture = picture_of(linear([[-5, 0, 8500000002]]), np.array([[1.7e9, 5], [1.7e9 + 1, 5]]))
+    assert picture.notes[0] == "score = −5·x1 + 8500000002"
+
+
+def test_zero_weights_on_many_features_have_no_boundary():
+    picture = picture_of(linear([[0, 0, 0, 0, -2]]), np.eye(4))
+    assert not marks(picture, "boundary") and shade_at(picture, anywhere(picture)).max() == 0
+
+
+def test_a_bound_beyond_floating_point_is_not_drawn():
+    fit = film_of(Perceptron(trace=True), np.array([[1e-200], [-1e-200]]), [1, 0]).fit
+    assert proof_pictures(fit, bound_for(fit)) == []

@@ -171,7 +171,7 @@ def test_a_turn_of_the_3d_view_lasts_through_a_step(tmp_path, visit):
     page.mouse.up()
     page.wait_for_timeout(200)
     turned = page.evaluate(eye)
-    page.click("#back")
+    page.locator("#slider").fill("1")
     assert abs(turned - before) > 0.2 and page.evaluate(eye) == pytest.approx(turned, abs=0.05)
 
 

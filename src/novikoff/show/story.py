@@ -11,6 +11,7 @@ from novikoff.workflows.bound import Bound, bound_of, why_no_bound
 from novikoff.workflows.fit import Fit
 
 MOST_ON_CURVE = 400
+LARGEST_DRAWN = 1e200
 MOST_WEIGHTS = 1 << 24  # held at once, over all points of the curve
 # Beyond these, gamma is solved for only when asked: it can take longer than the fit did.
 QUICK_VALUES, QUICK_RANK = 2_000_000, 400
@@ -32,7 +33,7 @@ def bound_for(fit: Fit, only_if_quick: bool = False) -> Bound | str:
 
 def proof_pictures(fit: Fit, bound: Bound | str) -> list[Picture]:
     trace = fit.trace
-    if isinstance(bound, str) or trace is None or not trace.n_updates:
+    if isinstance(bound, str) or trace is None or not bound.mistake_bound < LARGEST_DRAWN:
         return []
     most = int(np.clip(MOST_WEIGHTS // bound.direction.size, 12, MOST_ON_CURVE))
     updates = chosen_updates(trace.n_updates, most)

@@ -16,6 +16,7 @@ from novikoff.show.geometry.picture import Axis, Picture
 from novikoff.show.style import GREY, INK, RULE
 
 TITLE, LABEL, SMALL = 15, 12, 10.5  # points
+LEGEND_LINES = 16
 NOTE_WIDTH = 78  # letters
 UNBROKEN = re.compile(r"(?<=[+−=]) |(?<=\d,) (?=[−\d])")
 
@@ -63,6 +64,7 @@ def font_for(*pictures: Picture) -> dict[str, Any]:
     texts = []
     for picture in pictures:
         texts += [picture.title, *picture.notes, *(mark.label or "" for mark in picture.marks)]
+        texts += [text for mark in picture.marks if mark.sides for text in mark.texts]
         texts += [axis.name or "" for axis in picture.axes]
         texts += [name for axis in picture.axes for _, name in axis.ticks]
     return {"family": families_for(texts), "parse_math": False, "usetex": False}
@@ -85,6 +87,7 @@ def draw_axes(picture: Picture, ax: Any, font: dict[str, Any]) -> None:
         for ruler in (ax.xaxis, ax.yaxis, ax.zaxis):
             ruler.set_pane_color("#fafbfc")
             ruler.line.set_color(GREY)
+            ruler.labelpad = 9
             ruler._axinfo["grid"]["color"] = RULE  # ax.grid ignores colours in space
         return
     ax.set_aspect("equal" if picture.to_scale else "auto")
@@ -111,6 +114,7 @@ def draw_legend(picture: Picture, ax: Any, font: dict[str, Any], below: bool = F
         loc="upper left",
         bbox_to_anchor=(0, -0.17) if below else (beside, 1),
         borderaxespad=0,
+        ncols=1 + len(marks) // LEGEND_LINES,
         frameon=False,
         labelspacing=0.4 if below else 0.7,
         fontsize=SMALL + 0.5,

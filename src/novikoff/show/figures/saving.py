@@ -16,6 +16,7 @@ from novikoff.show.geometry.picture import Picture
 
 DPI, FILM_DPI = 160, 110
 PANEL = (5.2, 5.6)  # inches
+PLOT_WIDTH, LEGEND_WIDTH = 6.5, 2.7
 SLOW, FAST, PAUSE = 1100, 350, 3000  # milliseconds that a frame stays
 FILM_LENGTH = 15_000
 
@@ -65,10 +66,14 @@ def _images(pictures: list[Picture], key: Picture) -> list[Image.Image]:
     """What frames share is drawn once: the legend of `key`, and the axes while they stay."""
     font = drawing.font_for(key, *pictures)
     lines = max(len(drawing.wrapped(p.notes, drawing.NOTE_WIDTH)) for p in pictures)
-    width, height = 9.2, drawing.size_for(key)[1] + 0.2 * lines
+    entries = len(key.legend)
+    width = PLOT_WIDTH + LEGEND_WIDTH * (1 + entries // drawing.LEGEND_LINES)
+    height = max(drawing.size_for(key)[1], 1 + 0.3 * min(entries, drawing.LEGEND_LINES))
+    height += 0.2 * lines
     sheet = Figure((width, height), FILM_DPI, facecolor="white")
     canvas = FigureCanvasAgg(sheet)
-    sheet.subplots_adjust(0.1, 0.75 / height, 0.7, 1 - (0.65 + 0.22 * lines) / height)
+    top = 1 - (0.65 + 0.22 * lines) / height
+    sheet.subplots_adjust(1 / width, 0.75 / height, PLOT_WIDTH / width, top)
     ax = drawing.add_axes(sheet, key)
     drawing.draw_legend(key, ax, font)
     images, backdrops = [], {}

@@ -8,6 +8,7 @@ from novikoff.model.source import Array
 from novikoff.show.geometry.picture import Mark
 from novikoff.show.geometry.shapes import Box
 
+MOST_IN_SPACE = 10
 SIDES = [(1, 1), (-1, 1), (1, -1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0)]
 # In units where the picture spans -1 to 1, and on the generous side.
 LETTER, LINE, GAP = 0.042, 0.1, 0.055
@@ -25,8 +26,9 @@ def captions(points: Array, texts: Sequence[str], box: Box, marks: Sequence[Mark
     """Earlier texts choose first. One that would cover another wherever it went is left out."""
     if not len(points):
         return []
-    if points.shape[1] == 3:
-        return [Mark("caption", points, texts=texts, sides=[(1, 0)] * len(texts))]
+    if points.shape[1] == 3:  # no side is free from every angle, so there must be little to cover
+        few = sum(len(mark.at) for mark in marks if mark.role in DOTS) <= MOST_IN_SPACE
+        return [Mark("caption", points, texts=texts, sides=[(1, 0)] * len(texts))] if few else []
     obstacles, costs = _obstacles(marks, box)
     ways = np.array(SIDES)
     taken: list[tuple[Array, Array]] = []

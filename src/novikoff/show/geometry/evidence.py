@@ -12,12 +12,14 @@ from novikoff.model.source import Array, Matrix
 from novikoff.model.text import count
 from novikoff.proof import NOT_SEPARABLE
 from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.dots import Dots, rings
 from novikoff.show.geometry.picture import Axis, Mark, Picture, joined
 from novikoff.show.geometry.rows import Rows, thinned, thinning_notes
-from novikoff.show.geometry.scene import MOST_NUMBERED, Dots, Scene, check_classes, rings
+from novikoff.show.geometry.scene import MOST_NUMBERED, Scene, check_classes
 from novikoff.show.geometry.shapes import Box, clip, hull
 from novikoff.show.geometry.views import Features, Spread
 from novikoff.show.geometry.words import class_names, vector
+from novikoff.show.summary import listed
 
 if TYPE_CHECKING:
     from novikoff.workflows.separability import Separability
@@ -81,12 +83,12 @@ def _witness(proof: "Separability", all_rows: Rows, codes: Array) -> Picture:
             )
 
     names = class_names(proof.classes, proof.preparation)
-    dots, marks = Dots.of(rows, groups, names), []
+    dots, marks = Dots(rows, groups, names), []
     for side in np.unique(sides).tolist() if len(shared) else ():
         marks += _hull(corners[sides == side], apex, box, side)
     if 0 < len(witness) < len(rows):
         marks += dots.marks(points, dots.size, "faint rows")
-        dots, points = Dots.of(witness, sides, names, in_legend=False), corners
+        dots, points = Dots(witness, sides, names, in_legend=False), corners
     size = min(dots.size, 8) if len(rows) > MOST_NUMBERED else dots.size
     marks += dots.marks(points, size) + rings("ring", corners, size, slice(None), "witness row")
     if len(shared):
@@ -95,6 +97,8 @@ def _witness(proof: "Separability", all_rows: Rows, codes: Array) -> Picture:
         marks.append(Mark("shared point", shared, f"{where} in both {shapes}"))
     if len(witness) <= MOST_NUMBERED:
         marks += captions(*by_place(corners, witness.numbers), box, marks)
+        if corners.shape[1] == 3 and len(witness):
+            notes.insert(0, f"The witness rows: {listed(witness.numbers.tolist(), MOST_NUMBERED)}.")
     return Picture(_title(proof, len(witness)), view.axes(box), marks, notes, box.to_scale)
 
 

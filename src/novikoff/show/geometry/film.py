@@ -12,9 +12,10 @@ from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
 from novikoff.model.source import Array
 from novikoff.model.text import count
+from novikoff.show.geometry.dots import rings
 from novikoff.show.geometry.picture import Mark, Picture
 from novikoff.show.geometry.rows import MOST_DRAWN, Rows
-from novikoff.show.geometry.scene import Scene, normal, out_of_sight, rings
+from novikoff.show.geometry.scene import Scene, normal, out_of_sight
 from novikoff.show.geometry.shapes import Box
 from novikoff.show.summary import KEPT
 from novikoff.workflows.fit import Fit, linear_model
@@ -27,7 +28,7 @@ MOST_MOVING = 300_000  # coordinates and sizes that change, over all frames
 # A picture must not pass off other weights as the updates' own.
 RETURNED = {
     outcome.SOLVER: "The updates stalled: this is the solver's separator.",
-    outcome.NOT_SEPARABLE: "No hyperplane separates these rows: this is the best averaged model.",
+    outcome.NOT_SEPARABLE: "The rows are not linearly separable: this is the best averaged model.",
     outcome.UNDECIDED: "The updates stalled: this is the best averaged model.",
     outcome.STALLED: "The updates stalled: this is the averaged model.",
 }
@@ -114,7 +115,7 @@ class Film:
         marks += rings("updated", points, sizes, updated, "this update's row")
         marks += _move(old, points[updated], box) + scene.numbers(points, box, marks)
         notes += out_of_sight(model, boundary) + scene.notes
-        return Picture(title, view.axes(box), marks, notes, box.to_scale)
+        return Picture(title, view.axes(box), marks, notes, box.to_scale, self.result.viewpoint)
 
 
 def fitted_scene(fit: Fit, rows: Rows, *needed: Array) -> Scene:

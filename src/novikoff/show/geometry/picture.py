@@ -41,6 +41,7 @@ class Picture:
     marks: Sequence[Mark]  # from back to front
     notes: Sequence[str] = field(default_factory=list)
     to_scale: bool = False  # whether a unit is as long on one axis as on another
+    viewpoint: tuple[float, float] = (20.0, -60.0)  # in space: elevation and azimuth, in degrees
 
     @property
     def legend(self) -> list[Mark]:
@@ -53,25 +54,6 @@ class Picture:
     @property
     def is_number_line(self) -> bool:
         return self.axes[1].name is None
-
-    @property
-    def viewpoint(self) -> tuple[float, float]:
-        """In space: the elevation and azimuth, in degrees, that show the plane nearly edge on."""
-        planes = [mark.pieces[0] for mark in self.marks if mark.role == "plane"]
-        if not planes:
-            return 20.0, -60.0
-        spans = np.array([axis.high - axis.low for axis in self.axes])
-        corners = (planes[0] - planes[0].mean(axis=0)) / (spans.max() if self.to_scale else spans)
-        normal = np.linalg.svd(corners)[2][-1] if np.ptp(corners) else np.zeros(3)
-        # Looking along an axis would hide it, so those azimuths are left out.
-        turns = [quarter + turn for quarter in (-90, -180, 0, 90) for turn in (30, 20, 45, 60, 70)]
-        views = np.array([(rise, turn) for rise in (20, 12, 30) for turn in turns], float)
-        rise, turn = np.radians(views.T)
-        sight = np.column_stack(
-            [np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)]
-        )
-        best = (abs(abs(sight @ normal) - 0.15) // 0.06).argmin()
-        return views[best, 0], views[best, 1]
 
 
 def joined(

@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.base import as_prepared
-from novikoff.model.dataset import Dataset
+from novikoff.model.dataset import UNKNOWN, UNLABELLED, Dataset
 from novikoff.model.matrix import as_matrix, check_finite
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
@@ -21,7 +21,7 @@ NEAREST = 10  # rows of each class that are drawn for being nearest to the bound
 @dataclass(frozen=True, eq=False)
 class Rows:
     X: Matrix  # prepared
-    codes: Array | None  # positions in the classes, or -1 for another label; None without labels
+    codes: Array | None  # as in a Dataset
     numbers: Array  # what people call each row
     places: Array  # where each row is in the whole data
 
@@ -37,12 +37,19 @@ class Rows:
             check_finite(matrix)
             return cls(matrix, codes, places, places)
         if y is None and X.codes is not None:
-            # The last entry serves the codes below zero.
-            codes = np.append(positions(X.classes, classes), -1)[X.codes.clip(-1)]
+            # The last two entries serve the codes below zero.
+            codes = np.append(positions(X.classes, classes), [UNLABELLED, UNKNOWN])[X.codes]
         return cls(matrix, codes, X.row_numbers, places)
 
     def __len__(self) -> int:
         return len(self.places)
+
+    @property
+    def labelled(self) -> Array:
+        return np.zeros(len(self), bool) if self.codes is None else self.codes != UNLABELLED
+
+    def mistaken(self, predicted: Array) -> Array:
+        return self.labelled & (predicted != self.codes)
 
     def take(self, chosen: Array) -> "Rows":
         codes = None if self.codes is None else self.codes[chosen]

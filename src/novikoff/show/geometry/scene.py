@@ -1,7 +1,7 @@
 """A model among its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,23 @@ from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array
 from novikoff.model.text import count
 from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.dots import MOST_IN_LEGEND, MOST_RINGS, Dots, rings
 from novikoff.show.geometry.fields import Curved, Flat
 from novikoff.show.geometry.picture import Mark, Picture, joined
 from novikoff.show.geometry.rows import Rows, leads, thinned, thinning_notes
-from novikoff.show.geometry.shapes import Box, length
+from novikoff.show.geometry.shapes import Box, edge_on, length
 from novikoff.show.geometry.views import Features, groups_of, view_of, weight_length
-from novikoff.show.geometry.words import class_names, equations_of, figure, support_of
+from novikoff.show.geometry.words import (
+    class_names,
+    digits_needed,
+    equations_of,
+    figure,
+    support_of,
+)
 
 MOST_CLASSES = 100
-MOST_IN_LEGEND = 12
 MOST_NUMBERED = 10
-MOST_RINGS = 30
-RING_GAP = 7.0
+NEW_SIZE = 1.25
 
 
 class Scene:
@@ -37,20 +42,24 @@ class Scene:
         groups = groups_of(rows, scores)
         lead = leads(scores, groups)
         self.predicted = class_positions(scores)
-        self.errors = None if rows.codes is None else int((self.predicted != rows.codes).sum())
+        self.errors = int(rows.mistaken(self.predicted).sum())
         self.least_lead = float(lead.min())
         self.rows = thinned(rows, groups, lead, *needed)
         self.notes = thinning_notes(self.rows, rows, "the key rows")
         self.view = view_of(model, self.rows)
         self.names = class_names(model.classes, model.preparation)
         self.scores = scores[self.rows.places]
-        self.dots = Dots.of(self.rows, groups[self.rows.places], self.names, self.view.shaded)
+        if self.view.shaded and len(self.names) > MOST_IN_LEGEND:
+            self.notes.append(f"The {len(self.names)} classes are too many for a legend.")
+        self.digits = digits_needed(model, self.scores)
+        self.dots = Dots(self.rows, groups[self.rows.places], self.names, self.view.shaded)
 
     @property
     def verdict(self) -> str:
-        rows = count(len(self.all_rows), "row")
-        if self.errors is None:
-            return f"Predictions for {rows}"
+        total, labelled = len(self.all_rows), int(self.all_rows.labelled.sum())
+        if not labelled:
+            return f"Predictions for {count(total, 'row')}"
+        rows = count(labelled, "row" if labelled == total else "labelled row")
         return f"{count(self.errors, 'error') if self.errors else 'No errors'} in {rows}"
 
     def picture(
@@ -73,20 +82,24 @@ class Scene:
         notes = self.formulas(model) + out_of_sight(model, boundary) + self.notes
 
         sizes = self.dots.sizes(None if alpha is None else alpha[self.rows.places])
-        if new is not self:
-            marks += self.dots.marks(points, sizes)
+        plain = new is not self or len(points) > MOST_RINGS
+        sizes = sizes if plain else NEW_SIZE * self.dots.size
+        marks += self.dots.marks(points, sizes, "rows" if plain else "new rows")
         marks += normal(field, boundary, view.fixed)
         if alpha is not None:
             notes.append("The larger a marker, the larger its row's α.")
         marks += self.mistakes(points, sizes, self.scores)
         if touching is not None:
             marks += rings("ring", points, sizes, self.rows.find(touching), "touches the margin")
-        if new is not None:
-            marks += new.dots.new_marks(fresh)
-            notes += new.notes if new is not self else []
+        if new is not None and new is not self:
+            marks += new.dots.marks(fresh, NEW_SIZE * new.dots.size, "new rows")
+            notes += new.notes
         named, at = (self, points) if new is None else (new, fresh)
         marks += named.numbers(at, box, marks, touching, "row" if named is self else "new row")
-        return Picture(title or self.verdict, view.axes(box), marks, notes, box.to_scale)
+        picture = Picture(title or self.verdict, view.axes(box), marks, notes, box.to_scale)
+        if len(picture.axes) == 3 and boundary:
+            return replace(picture, viewpoint=edge_on(boundary[0], box))
+        return picture
 
     def regions(self, field: Flat | Curved) -> list[Mark]:
         regions = field.regions()
@@ -102,15 +115,16 @@ class Scene:
 
     def mistakes(self, points: Array, sizes: Array | float, scores: Array) -> list[Mark]:
         """Many rings would hide the rows, whose colours show the same thing."""
-        wrong = np.flatnonzero(mistaken(self.rows, scores))
-        return rings("mistake", points, sizes, wrong, "predicted wrongly") * (
-            len(wrong) <= MOST_RINGS
-        )
+        wrong = np.flatnonzero(self.rows.mistaken(class_positions(scores)))
+        few = wrong if len(wrong) <= MOST_RINGS else wrong[:0]
+        return rings("mistake", points, sizes, few, "predicted wrongly")
 
     def formulas(self, model: Model) -> list[str]:
         """Only those that are short enough to take in at a glance."""
         brief = self.view.fixed and len(model.classes) <= 3
-        return equations_of(model) if brief or not isinstance(model, LinearModel) else []
+        return (
+            equations_of(model, self.digits) if brief or not isinstance(model, LinearModel) else []
+        )
 
     def numbers(
         self,
@@ -129,7 +143,7 @@ class Scene:
 
     def _band(self, field: Flat | Curved) -> list[Mark]:
         size = weight_length(self.model)
-        if self.errors != 0 or not size or self.least_lead <= 0 or not isinstance(field, Flat):
+        if self.errors or not size or self.least_lead <= 0 or not isinstance(field, Flat):
             return []
         margin = self.least_lead / size
         area, edges = field.band(self.least_lead if self.view.fixed else margin)
@@ -159,75 +173,12 @@ class Scene:
         return [mirrored[None]]
 
 
-@dataclass(frozen=True, eq=False)
-class Dots:
-    """The rows' markers, class by class."""
-
-    members: dict[int, Array]
-    hover: dict[int, list[str]]
-    labels: list[str | None]
-    size: float
-    predicted: bool  # whether the classes are predictions
-
-    @classmethod
-    def of(cls, rows: Rows, groups: Array, names: list[str], in_legend: bool = True) -> "Dots":
-        members = {c: np.flatnonzero(groups == c) for c in np.unique(groups).tolist()}
-        known = np.zeros(len(rows), bool) if rows.codes is None else rows.codes >= 0
-        hover = {
-            c: [
-                f"row {number}: {'' if labelled else 'predicted '}{names[c]}"
-                for number, labelled in zip(rows.numbers[at].tolist(), known[at], strict=True)
-            ]
-            for c, at in members.items()
-        }
-        listed = in_legend and len(names) <= MOST_IN_LEGEND
-        size = float(np.clip(24 / len(rows) ** 0.25, 3.6, 11))
-        return cls(members, hover, [n if listed else None for n in names], size, rows.codes is None)
-
-    def sizes(self, alpha: Array | None = None, most: float | None = None) -> Array | float:
-        """Areas grow with alpha."""
-        if alpha is None:
-            return self.size
-        least, greatest = 0.7 * self.size, max(2 * self.size, 14)
-        share = alpha / (most or alpha.max() or 1.0)
-        return np.sqrt(least**2 + (greatest**2 - least**2) * share)
-
-    def marks(self, points: Array, sizes: Array | float, role: str = "rows") -> list[Mark]:
-        crowded_first = sorted(self.members.items(), key=lambda item: -len(item[1]))
-        return [
-            Mark(role, points[at], self.labels[c], c, _of(sizes, at), self.hover[c])
-            for c, at in crowded_first
-        ]
-
-    def new_marks(self, points: Array) -> list[Mark]:
-        kind = "new, predicted" if self.predicted else "new,"
-        labels = [label and f"{kind} {label}" for label in self.labels]
-        return [
-            Mark("new rows", points[at], labels[c], c, 1.25 * self.size, self.hover[c])
-            for c, at in self.members.items()
-        ]
-
-
 def check_classes(classes: Array) -> None:
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"A picture can show up to {MOST_CLASSES} classes, not {len(classes):,}. "
             "Set one class against the rest (--positive), or keep a few (--only)."
         )
-
-
-def mistaken(rows: Rows, scores: Array) -> Array:
-    if rows.codes is None:
-        return np.zeros(len(rows), bool)
-    return class_positions(scores) != rows.codes
-
-
-def rings(role: str, points: Array, sizes: Array | float, chosen: Any, label: str) -> list[Mark]:
-    if not len(at := points[chosen]):
-        return []
-    around = _of(sizes, chosen)
-    gap = np.minimum(around, RING_GAP) * (1.8 if role == "updated" else 1)
-    return [Mark(role, at, label, sizes=around + gap)]
 
 
 def normal(field: Flat | Curved, boundary: list[Array], in_feature_space: bool) -> list[Mark]:
@@ -247,7 +198,3 @@ def out_of_sight(model: Model, boundary: list[Array]) -> list[str]:
     if isinstance(model, LinearModel) and not model.coef.any():
         return ["w = 0, so there is no boundary: every point has the same score."]
     return [] if boundary else ["The boundary is out of view."]
-
-
-def _of(sizes: Array | float, chosen: Any) -> Array | float:
-    return sizes[chosen] if isinstance(sizes, np.ndarray) else sizes

@@ -92,6 +92,19 @@ def section(plane: Array, box: Box) -> Polygon:
     return clip((foot + 2 * along).tolist(), box.walls)
 
 
+def edge_on(polygon: Array, box: Box) -> tuple[float, float]:
+    """An elevation and an azimuth from which a polygon in space is seen nearly edge on."""
+    corners = (polygon - polygon.mean(axis=0)) / (box.half.max() if box.to_scale else box.half)
+    normal = np.linalg.svd(corners)[2][-1]
+    # Looking along an axis would hide it, so those azimuths are left out.
+    turns = [quarter + turn for quarter in (-90, -180, 0, 90) for turn in (30, 20, 45, 60, 70)]
+    views = np.array([(rise, turn) for rise in (20, 12, 30) for turn in turns], float)
+    rise, turn = np.radians(views.T)
+    sight = np.array([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)])
+    best = (abs(abs(normal @ sight) - 0.15) // 0.06).argmin()
+    return views[best, 0], views[best, 1]
+
+
 def hull(points: Array) -> Array:
     """The corners of the convex hull of points in the plane, anticlockwise."""
     ordered = np.unique(points, axis=0).tolist()

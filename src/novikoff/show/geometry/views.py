@@ -118,6 +118,8 @@ class Distance(View):
         return _box_around_zero(points)
 
     def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
+        if isinstance(model, LinearModel) and not model.coef.any():
+            return Flat(np.array([[0.0, 0.0, model.intercept[0]]]), box)
         return Flat(np.array([[0.0, 1.0, 0.0]]), box)
 
 
@@ -125,8 +127,8 @@ class Differences(View):
     """Three classes: two differences of scores settle which is highest."""
 
     def __init__(self, model: Model) -> None:
-        a, b, c = (f"score[{short(label, 16)}]" for label in model.classes.tolist())
-        self.names = [f"{b} − {a}", f"{c} − {b}"]
+        a, b, c = (short(label, 16) for label in model.classes.tolist())
+        self.names = [f"lead of {b} over {a}", f"lead of {c} over {b}"]
 
     def place(self, model: Model, rows: Rows, scores: Array) -> Array:
         return np.diff(scores, axis=1)

@@ -1,6 +1,5 @@
 """Names, numbers and equations as a picture prints them."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,12 +7,13 @@ import numpy as np
 from novikoff.model.base import Model
 from novikoff.model.kernel import Support
 from novikoff.model.linear import LinearModel
-from novikoff.model.preparation import NumberedNames, Preparation
+from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
 from novikoff.model.text import count, number, plain
 from novikoff.model.voted import VotedModel
-from novikoff.show.summary import MOST_CLASSES, MOST_TERMS, equation
+from novikoff.show.summary import MOST_CLASSES, MOST_TERMS
 
+DIGITS = 5
 MOST_VALUES = 6
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -24,14 +24,14 @@ def short(name: object, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"
 
 
-def figure(value: float, digits: int = 5) -> str:
+def figure(value: float, digits: int = DIGITS) -> str:
     whole = 10 ** max(digits - 1, 4) <= abs(value) < 1e12
     return (f"{value:,.0f}" if whole else number(value, digits)).replace("-", "−")
 
 
-def vector(values: Array, digits: int = 5) -> str:
-    shown = [figure(value, digits).replace(",", "") for value in values[:MOST_VALUES].tolist()]
-    return f"({', '.join(shown + ['…'] * (len(values) > MOST_VALUES))})"
+def vector(values: Array, digits: int = DIGITS, most: int = MOST_VALUES) -> str:
+    shown = [figure(value, digits).replace(",", "") for value in values[:most].tolist()]
+    return f"({', '.join(shown + ['…'] * (len(values) > most))})"
 
 
 def label_text(label: object) -> str:
@@ -51,9 +51,17 @@ def support_of(model: Model) -> Support | None:
     return getattr(model, "support", None)
 
 
-def equations_of(model: Model) -> list[str]:
+def digits_needed(model: Model, scores: Array) -> int:
+    """Far from the origin, w·x and b nearly cancel, and the usual digits would hide the score."""
+    if not isinstance(model, LinearModel) or not (size := abs(scores).max()):
+        return DIGITS
+    lost = np.log10(max(abs(model.in_user_units()[1]).max() / size, 1.0))
+    return int(min(DIGITS + lost, 16))
+
+
+def equations_of(model: Model, digits: int = DIGITS) -> list[str]:
     if isinstance(model, LinearModel):
-        return _formulas(model)
+        return _formulas(model, digits)
     kernel = [] if (support := support_of(model)) is None else [_kernel_formula(support)]
     if not isinstance(model, VotedModel):
         return kernel
@@ -61,7 +69,7 @@ def equations_of(model: Model) -> list[str]:
     return [vote, *kernel * (model.support.kernel.name != "linear")]
 
 
-def _formulas(model: LinearModel, digits: int = 5) -> list[str]:
+def _formulas(model: LinearModel, digits: int) -> list[str]:
     """The score of each of the first hyperplanes, in the user's units."""
     coef, intercept = model.in_user_units()
     labels = model.classes.tolist()[:MOST_CLASSES]
@@ -87,13 +95,20 @@ def _kernel_formula(support: Support) -> str:
 
 
 def _formula(w: Array, b: float, names: Sequence[str], digits: int) -> str:
-    w, shown = w.copy(), np.argsort(-abs(w), kind="stable")[:MOST_TERMS]
-    w[shown] = [float(number(value, digits)) for value in w[shown]]
-    # The names go in last, so that no sign in them is taken for arithmetic.
-    text = equation(w, float(number(b, digits)), NumberedNames(range(len(w))))
+    """With a real minus sign and dot, where the terminal's `equation` keeps to ASCII."""
+    used = np.flatnonzero(w)
+    shown = np.sort(used[np.argsort(-abs(w[used]), kind="stable")[:MOST_TERMS]])
+    terms = []
+    for j in shown.tolist():
+        size, name = number(abs(w[j]), digits), short(names[j])
+        name = name if name.isidentifier() else f"[{name}]"
+        terms.append((w[j], name if size == "1" else f"{size}·{name}"))
+    if len(used) > len(shown):
+        terms.append((1.0, f"({count(len(used) - len(shown), 'smaller term')})"))
+    return summed(terms + [(b, number(abs(b), digits))] * bool(b or not terms))
 
-    def name(found: re.Match[str]) -> str:
-        given = short(names[int(found[1])])
-        return given if given.isidentifier() else f"[{given}]"
 
-    return re.sub(r"x(\d+)", name, text.replace("*", "·").replace("-", "−"))
+def summed(terms: Sequence[tuple[float, str]]) -> str:
+    """Each term is a value, for its sign, and the text of its size."""
+    text = " ".join(f"{'−' if value < 0 else '+'} {term}" for value, term in terms)
+    return text[2:] if text[0] == "+" else "−" + text[2:]

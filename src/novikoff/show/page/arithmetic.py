@@ -11,7 +11,7 @@ from novikoff.model.matrix import dense
 from novikoff.model.source import Array
 from novikoff.show.geometry.film import Film, Frame
 from novikoff.show.geometry.views import has_features
-from novikoff.show.geometry.words import figure, short, vector
+from novikoff.show.geometry.words import figure, short, summed, vector
 
 MOST_TERMS = 4
 Lines = list[tuple[str, str]]
@@ -126,8 +126,7 @@ class Update:
         ]
         bias = self.before.intercept[line]
         terms = [*(products or [(0, "0")]), (bias, figure(abs(bias)))]
-        text = " ".join(f"{'−' if value < 0 else '+'} {term}" for value, term in terms)
-        return [f"({text[2:] if text[0] == '+' else '−' + text[2:]})"]
+        return [f"({summed(terms)})"]
 
     def _alpha(self) -> str:
         name, after = f"α[{self.row.numbers[0]}]", self.step.alpha[self.step.row]

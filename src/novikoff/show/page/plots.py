@@ -62,13 +62,14 @@ class Plots:
         more = []
         if style.kind == "dots":
             trace |= {"mode": "markers", "marker": self._marker(mark, style, in_space)}
-            trace |= {"cliponaxis": False} if mark.role == "shared point" else {}
         elif style.kind == "text":
             sides = [f"{UP[up]} {ACROSS[right]}" for right, up in mark.sides]
             trace |= {"mode": "markers+text", "text": self._texts(mark), "textposition": sides}
             trace |= {"marker": {"size": 16, "opacity": 0}, "textfont": {"color": INK}}
         else:
             trace |= {"mode": "lines", "line": line}
+        if mark.role in ("caption", "shared point") and not in_space:
+            trace["cliponaxis"] = False
         if style.beaded:
             trace |= {"mode": "lines+markers", "marker": self._marker(mark, style, in_space)}
         if style.kind == "area":
@@ -98,7 +99,7 @@ class Plots:
 
     def _marker(self, mark: Mark, style: Style, in_space: bool) -> dict[str, Any]:
         sizes = np.multiply(
-            style.size if mark.sizes is None else mark.sizes, 0.7 if in_space else PIXELS
+            style.size if mark.sizes is None else mark.sizes, 0.55 if in_space else PIXELS
         )
         symbol = style.marker.plotly_3d if in_space else style.marker.plotly
         if in_space and np.ndim(sizes):
@@ -140,6 +141,9 @@ def _layout(picture: Picture) -> dict[str, Any]:
         if picture.to_scale:
             axes["yaxis"]["scaleanchor"] = "x"
         return axes | {"margin": {"l": 10, "r": 10, "t": 12, "b": 10}}
+    for axis in axes.values():  # or the edges of a plane, which lie on the walls, are cut off
+        low, high = axis["range"]
+        axis["range"] = [low - (high - low) / 200, high + (high - low) / 200]
     spans = np.array([axis.high - axis.low for axis in picture.axes])
     ratios = (spans / spans.max()).tolist() if picture.to_scale else [1, 1, 0.85]
     rise, turn = map(radians, picture.viewpoint)
@@ -157,7 +161,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
         "range": list(map(log10, ends)) if axis.log else ends,
         "visible": axis.name is not None,
         "automargin": True, "constrain": "domain", "zeroline": False, "showline": True,
-        "gridcolor": RULE, "linecolor": GREY, "exponentformat": "e", "nticks": 8,
+        "gridcolor": RULE, "linecolor": GREY, "exponentformat": "e", "minexponent": 5, "nticks": 8,
     }  # fmt: skip
     if axis.ticks:
         places, names = zip(*axis.ticks, strict=True)

@@ -10,7 +10,8 @@ const CONFIG = {
   modeBarButtons: [["toImage", "resetViews"]],
   toImageButtonOptions: { scale: 2 },
 };
-const SMALLEST_TEXT = 13.5; // pixels
+const USUAL_TEXT = 13.5; // pixels
+const PHONE = 480;
 const FILM_LENGTH = 20000; // milliseconds, unless that would be too fast or too slow to follow
 
 // A fresh copy, with each {"$": n} replaced by what it stands for. Plotly changes what it is given.
@@ -49,8 +50,15 @@ function draw(figure, stored) {
   figure.querySelector(".legend").replaceChildren(...legend.map(legendEntry));
   plot.classList.toggle("flat", layout.yaxis?.visible === false);
   const { fontFamily, fontSize, color } = getComputedStyle(figure.querySelector(".notes"));
-  const size = parseFloat(fontSize) * (layout.scene ? 0.8 : 1);
-  for (const trace of traces) magnify(trace, parseFloat(fontSize) / SMALLEST_TEXT);
+  const scale = (parseFloat(fontSize) / USUAL_TEXT) * (innerWidth < PHONE ? 0.8 : 1);
+  const size = scale * USUAL_TEXT * (layout.scene ? 0.8 : 1);
+  for (const trace of traces) magnify(trace, scale);
+  for (const { title } of [layout.xaxis, layout.yaxis].filter(Boolean)) {
+    const room = Math.min(plot.clientWidth - 5 * size, plot.clientHeight);
+    title.font.size = Math.max(9, Math.min(1.15 * size, (1.75 * room) / title.text.length));
+  }
+  const eye = layout.scene?.camera.eye ?? {};
+  for (const axis in eye) eye[axis] *= innerWidth < PHONE ? 1.25 : 1;
   // A turn of the 3-D view, or a zoom, lasts from step to step while the axes stay the same.
   const uirevision = JSON.stringify(layout);
   // On a touch screen, dragging a flat picture must scroll the page.

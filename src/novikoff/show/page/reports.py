@@ -5,6 +5,7 @@ from operator import add
 from typing import TYPE_CHECKING, Any
 
 from novikoff.learn import outcome
+from novikoff.model.base import Model
 from novikoff.model.dataset import Account
 from novikoff.model.linear import LinearModel
 from novikoff.model.text import count, plain
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from novikoff.workflows.separability import Separability
 
 MOST_UPDATES = 150
+MOST_LETTERS = 320  # of the equations under the heading
 
 
 def fit_report(findings: Findings, rows: Rows, bound: Bound | str) -> Report:
@@ -76,7 +78,7 @@ def fit_report(findings: Findings, rows: Rows, bound: Bound | str) -> Report:
     return Report.of(
         name=plain(findings.data.name),
         verdict=_fit_sentence(fit, training),
-        equations=equations_of(fit.model),
+        equations=_equations(fit.model, scene.digits),
         steps=steps,
         bound=bound,
         several_classes=len(fit.model.classes) > 2,
@@ -112,11 +114,18 @@ def check_report(proof: "Separability", data: Account, rows: Rows) -> Report:
     return Report.of(
         name=plain(data.name),
         verdict=verdict_sentence(proof),
-        equations=equations_of(widest_model(proof)) if proof.separable else [],
+        equations=_equations(widest_model(proof), 8) if proof.separable else [],
         tables=tables,
         facts=_plain([fact for fact in facts if fact[0] != "Verdict"]),
         data={"pool": plots.pool, "frames": frames, "charts": []},
     )
+
+
+def _equations(model: Model, digits: int) -> list[str]:
+    lines = equations_of(model, digits)
+    if len(lines) > 2 and sum(map(len, lines)) > MOST_LETTERS:
+        return [f"Each of the {len(model.classes)} classes scores w·x + b, and the highest wins."]
+    return lines
 
 
 def _fit_sentence(fit: Fit, training: Confusion) -> str:

@@ -16,6 +16,7 @@ from novikoff.workflows.metrics import Confusion
 
 MOST_ROWS = 20
 MOST_LINES = 10
+MOST_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -93,22 +94,36 @@ def confusion_table(title: str, confusion: Confusion) -> Table:
 def trace_table(film: Film, frames: list[Frame]) -> Table:
     """One line for each frame."""
     trace, numbers = film.trace, film.all_rows.numbers.take
-    lines = [trace.fields(frame.step, numbers) for frame in frames if frame.step]
-    header = [name for name in (lines or [["update"]])[0] if film.dual or name != "alpha"]
+    steps = [frame.step for frame in frames if frame.step]
+    lines = [trace.fields(step, numbers) for step in steps]
+    brief = film.dual and len(film.all_rows) > MOST_VALUES
+    for line, step in zip(lines, steps, strict=True):
+        if brief:
+            line["alpha"] = line["alpha"][step.row]
+    names = list(lines[0]) if lines else ["update"]
+    header = [name for name in names if film.dual or name != "alpha"]
     first: dict[str, Any] = {"update": "start"}
     last: dict[str, Any] = {"update": "result"}
     for end, weights in ((first, trace.start * trace.unit), (last, film.fit.outcome.weights)):
         if len(weights) == 1 and isinstance(film.fit.model, LinearModel):
             end |= {"w": weights[0, :-1], "b": weights[0, -1]}
+    units = ["The table is in standardized units."] * (
+        film.fit.model.preparation.scales is not None
+    )
     rows = [[Cell(_brief(line.get(name))) for name in header] for line in (first, *lines, last)]
-    return Table("Updates", ["α" if name == "alpha" else name for name in header], rows, film.notes)
+    return Table(
+        "Updates",
+        [{"alpha": "the row's α" if brief else "α"}.get(name, name) for name in header],
+        rows,
+        film.notes + units,
+    )
 
 
 def _brief(value: Any) -> str:
     if isinstance(value, np.ndarray):
         if value.ndim == 1:
-            return vector(value, 4)
-        return "; ".join([vector(line, 4) for line in value[:3]] + ["…"] * (len(value) > 3))
+            return vector(value, 4, MOST_VALUES if len(value) <= MOST_VALUES else 3)
+        return "; ".join([*map(_brief, value[:3])] + ["…"] * (len(value) > 3))
     if isinstance(value, float):
         return figure(value)
     return "" if value is None else label_text(value)
