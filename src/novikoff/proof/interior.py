@@ -20,6 +20,7 @@ from novikoff.proof.rows import lengths, lowest
 ROUGH = 0.02  # the finest slack that is asked of it
 NARROWEST = 1e-8  # a margin below this share of the rows' size is left to the active set
 MOST_STEPS, MOST_SOLVES = 40, 40
+WEIGHTS_A_SETBACK = 150  # the larger the problem, the dearer the active set, so the more patience
 STRIP = 1024
 SMALL_SYSTEM = 160  # below this, importing SciPy would cost more than its Cholesky saves
 
@@ -30,7 +31,8 @@ Strip = tuple[Any, Any, Array]
 class Interior:
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
-        self.steps = 0
+        self.steps = self.setbacks = 0
+        self.ceiling = np.inf
         self.members, self.multipliers = np.empty(0, np.intp), np.empty(0)
 
     def load(self, Z: Matrix, w: Array) -> None:
@@ -65,6 +67,11 @@ class Interior:
             self.multipliers = u[self.members]
             if least > (1 - slack) * ceiling * np.sqrt(w @ w) and least > 0:
                 self.w = w / least
+                # Many rows on one face, as with categories, can take turns for ever.
+                self.setbacks += bool(ceiling > 0.999 * self.ceiling)
+                self.ceiling = min(self.ceiling, ceiling)
+                if self.setbacks > 1 + n // WEIGHTS_A_SETBACK:
+                    break
                 return
             if not ceiling > NARROWEST * size:
                 break

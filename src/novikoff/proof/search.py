@@ -64,7 +64,8 @@ class Search:
             tall = rows > 0 and FEW_WEIGHTS < size <= min(MANY_WEIGHTS, max(rows, FEW_ROWS))
         else:
             tall = 4 * size < rows and FEW_WEIGHTS < size <= 2 * MANY_WEIGHTS
-        if tall:
+        # Few sparse columns are mostly categories, where the active set needs few steps.
+        if tall and not (is_sparse(pool.X) and size <= DENSE_WIDTH):
             self.method = Interior(effort)
         elif rows > FEW_ROWS and size > min(MANY_WEIGHTS, rows):
             self.method = Descent(effort)
