@@ -13,8 +13,8 @@ from novikoff.engine.rows import (
     dot_rows,
     entry,
     entry_count,
+    fetch_row,
     plain_dot,
-    prefetch_row,
 )
 from novikoff.model.source import Array
 
@@ -79,6 +79,6 @@ def _(rows: Any, i: int, place: int) -> tuple[int, Any]:
     return rows.places[i], 1.0
 
 
-@prefetch_row.register(Gram)
-def _(rows: Any, i: int) -> None:
+@fetch_row.register(Gram)
+def _(rows: Any, i: int, wait: bool) -> None:
     pass

@@ -64,22 +64,6 @@ def generic(function: Function) -> Any:
     return versions
 
 
-def machine_code(make_intrinsic: Function) -> Callable[[Function], Any]:
-    """Compiled calls of the function become the Numba intrinsic `make_intrinsic` describes."""
-
-    def decorate(function: Function) -> Function:
-        def choose(*types: Any) -> Function:
-            from numba.extending import intrinsic
-
-            instruction = intrinsic(make_intrinsic)
-            return lambda array, index: instruction(array, index)
-
-        _unregistered.append((function, choose, {"forceinline": True}))
-        return function
-
-    return decorate
-
-
 def worth_interpreting() -> bool:
     """Whether a small call is still cheaper as plain Python than loading Numba would be."""
     return _seconds_to_spare > 0 and _compiled.cache_info().currsize == 0
@@ -101,6 +85,8 @@ def interpreted(function: Function, *arguments: Any) -> Any:
 def _compiled(function: Function) -> Function:
     import numba
     from numba.extending import overload
+
+    import novikoff.engine.instructions  # noqa: F401  (importing registers them)
 
     with _compiling:
         while _unregistered:

@@ -1,46 +1,51 @@
-"""Two instructions that Numba has no name for."""
+"""Instructions that Numba has no name for. What each means is its body here, in plain Python.
 
-from typing import Any
+engine/instructions.py says how each is compiled.
+"""
 
-from novikoff.engine.jit import machine_code
+import numpy as np
+
 from novikoff.model.source import Array
 
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]])
+WIDTH = 8  # float64 values in a vector
 
 
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
-    from llvmlite import ir
-    from numba import types
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
-        builder.call(instruction, [address, flag(0), flag(3), flag(1)])  # read, keep, data
-
-    return types.void(array, types.int64), emit
+def zeros() -> Array:
+    return np.zeros(WIDTH)
 
 
-def _peek(typing: Any, array: Any, index: Any) -> Any:
-    from numba import types
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        return builder.load_atomic(address, "monotonic", 8)
-
-    return array.dtype(array, types.int64), emit
+def load(array: Array, at: int) -> Array:
+    """A vector of the values from `array.flat[at]` on."""
+    return array.flat[at : at + WIDTH].astype(np.float64)
 
 
-@machine_code(_prefetch)
-def prefetch(array: Array, index: int) -> None:
-    """Start bringing `array.flat[index]` into the cache. Any index is safe."""
+def load_first(array: Array, at: int, count: int) -> Array:
+    """Like `load`, with zeros after the first `count` values."""
+    vector = np.zeros(WIDTH)
+    vector[:count] = array.flat[at : at + count]
+    return vector
 
 
-@machine_code(_peek)
-def peek(array: Array, index: int) -> int:
-    """An int64 that another thread writes, read afresh each time."""
-    return int(array[index])
+def multiply_add(a: Array, b: Array, c: Array) -> Array:
+    """Rounded once or twice, as the machine prefers."""
+    return a * b + c
+
+
+def total(vector: Array) -> float:
+    """Summed in any order."""
+    return float(vector.sum())
+
+
+def prefetch(array: Array, at: int) -> None:
+    """Start bringing `array.flat[at]` into the cache, without waiting for it."""
+
+
+def peek(array: Array, at: int) -> int:
+    """Read `array.flat[at]` afresh, even if the value is unused or another thread writes it."""
+    return array.flat[at]
+
+
+def exchange(array: Array, at: int, value: int) -> int:
+    """Swap `value` for `array.flat[at]` in one step, in order with all other reads and writes."""
+    old, array.flat[at] = array.flat[at], value
+    return old

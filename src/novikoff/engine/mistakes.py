@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine.jit import generic, inlined
+from novikoff.engine.machine import prefetch
 from novikoff.engine.records import Data, Joint, Walk
-from novikoff.engine.rows import dot_planes, dot_rows, plain_dot, prefetch_row
+from novikoff.engine.rows import dot_planes, dot_rows, fetch_row, plain_dot
 from novikoff.model.source import Array
 
 NO_RIVAL = -1
@@ -20,7 +21,8 @@ NO_RIVAL = -1
 def _look_ahead(data: Data, order: Array, start: int, stop: int) -> None:
     if data.lookahead:
         for at in range(start + data.lookahead, min(stop + data.lookahead, len(order))):
-            prefetch_row(data.rows, order[at])
+            fetch_row(data.rows, order[at], False)
+            prefetch(data.labels, order[at])
 
 
 @generic
@@ -30,7 +32,7 @@ def next_mistake(
 ) -> tuple[int, float, int]:  # fmt: skip
     """The first position in at..end that holds a mistake (else `end`), its lead, and its rival."""
     scale, bias, positive = lane.scale, weights[k, -1], lane.positive
-    slack = data.rounding * lane.length
+    slack, at = data.rounding * lane.length, max(at, 0)  # which spares tests for negative indices
     while at < end:
         scored = dot_rows(data.rows, order[at:end], weights, k, walk.scores)
         if k == walk.first:

@@ -53,6 +53,7 @@ CURSOR = record(
     seed=np.uint64,
     random=np.uint64,
     logged=np.int64,
+    least_cosine=np.float64,  # the lane pauses when it turns further than this from the anchor
 )
 
 
@@ -114,11 +115,4 @@ class Walk(NamedTuple):
     scores: Array
     log: Array  # UPDATE records; empty when nothing is traced
     snapshots: Array  # the weights after each logged update, which a penalty makes necessary
-    beacon: Array  # the position, for a thread that reads ahead
-
-
-class Leash(NamedTuple):
-    """A lane pauses when the cosine of its angle to `anchor`, a unit vector, falls to `cosine`."""
-
-    anchor: Array
-    cosine: float
+    anchor: Array  # a unit vector; empty unless rows are being screened

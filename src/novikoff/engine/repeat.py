@@ -40,7 +40,7 @@ def repeat(
         if pocket is not None:
             try_pocket(form, data, state, walk, 0, pocket)
 
-        advance(form, rule, data, state, walk, state.history.shape[1], ENDLESS, None, pocket, None)
+        advance(form, rule, data, state, walk, state.history.shape[1], ENDLESS, None, pocket)
 
         if pocket is not None:
             for j in range(len(w)):

@@ -9,11 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.engine.jit import generic, inlined, reordered
-from novikoff.engine.machine import prefetch
+from novikoff.engine.machine import (
+    WIDTH,
+    load,
+    load_first,
+    multiply_add,
+    peek,
+    prefetch,
+    total,
+    zeros,
+)
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Matrix
 
 CACHE_LINE = 64
+ONE = np.uint64(1)
 GROUP = 4  # dense rows scored together: they share each load of w, and their sums overlap
 
 
@@ -40,55 +50,71 @@ def frozen(array: Array) -> Array:
 @generic
 def plain_dot(rows: Any, i: int, weights: Array, k: int) -> float:
     """w·x in column order: the sum that defines the result, on every machine."""
-    total = 0.0
+    result = 0.0
     for j in range(rows.shape[1]):
-        total += weights[k, j] * rows[i, j]
-    return total
+        result += weights[k, j] * rows[i, j]
+    return result
 
 
 @plain_dot.register(Sparse)
 def _(rows: Any, i: int, weights: Array, k: int) -> float:
-    total = 0.0
+    result = 0.0
     for at in range(rows.starts[i], rows.starts[i + 1]):
-        total += weights[k, rows.columns[at]] * rows.values[at]
-    return total
+        result += weights[k, rows.columns[at]] * rows.values[at]
+    return result
 
 
-@reordered
-def _dot(a: Array, v: Array, width: int) -> float:
-    total = 0.0
-    for j in range(width):
-        total += np.float64(a[j]) * v[j]
-    return total
+@inlined
+def _dot(matrix: Array, a: int, other: Array, v: int, width: int) -> float:
+    """The product of the `width` values from matrix.flat[a] with those from other.flat[v]."""
+    sums, whole = zeros(), width & -WIDTH
+    for j in range(0, whole, WIDTH):
+        sums = multiply_add(load(matrix, a + j), load(other, v + j), sums)
+    rest = width - whole
+    last = load_first(other, v + whole, rest)
+    return total(multiply_add(load_first(matrix, a + whole, rest), last, sums))
 
 
-@reordered
-def _four_dots(a: Array, b: Array, c: Array, d: Array, v: Array, width: int, out: Array) -> None:
-    first = second = third = fourth = 0.0
-    for j in range(width):
-        first += a[j] * v[j]
-        second += b[j] * v[j]
-        third += c[j] * v[j]
-        fourth += d[j] * v[j]
-    out[0], out[1], out[2], out[3] = first, second, third, fourth
+@inlined
+def _four_dots(matrix: Array, lines: Any, other: Array, line: int, width: int, out: Array) -> None:
+    """Like `_dot`, for four lines of `matrix` and one of `other`."""
+    size, v, whole = matrix.shape[1], line * other.shape[1], width & -WIDTH
+    a, b, c, d = lines[0] * size, lines[1] * size, lines[2] * size, lines[3] * size
+    first = second = third = fourth = zeros()
+    for j in range(0, whole, WIDTH):
+        shared = load(other, v + j)
+        first = multiply_add(load(matrix, a + j), shared, first)
+        second = multiply_add(load(matrix, b + j), shared, second)
+        third = multiply_add(load(matrix, c + j), shared, third)
+        fourth = multiply_add(load(matrix, d + j), shared, fourth)
+    rest = width - whole
+    shared = load_first(other, v + whole, rest)
+    out[0] = total(multiply_add(load_first(matrix, a + whole, rest), shared, first))
+    out[1] = total(multiply_add(load_first(matrix, b + whole, rest), shared, second))
+    out[2] = total(multiply_add(load_first(matrix, c + whole, rest), shared, third))
+    out[3] = total(multiply_add(load_first(matrix, d + whole, rest), shared, fourth))
 
 
-@reordered
+@inlined
 def _gathered_dot(rows: Sparse, i: int, w: Array) -> float:
-    total = 0.0
-    for at in range(rows.starts[i], rows.starts[i + 1]):
-        total += w[rows.columns[at]] * rows.values[at]
-    return total
+    values, columns = rows.values, rows.columns
+    at, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    even = odd = 0.0
+    while at + ONE < end:
+        even += w[columns[at]] * values[at]
+        odd += w[columns[at + ONE]] * values[at + ONE]
+        at += ONE + ONE
+    return even + odd + (w[columns[at]] * values[at] if at < end else 0.0)
 
 
 @generic
 def dot_rows(rows: Any, order: Array, weights: Array, k: int, out: Array) -> int:
     """A fast w·x for the first few rows of `order`, into `out`. Returns how many."""
-    width, w = rows.shape[1], weights[k]
+    width = rows.shape[1]
     if len(order) < GROUP:
-        out[0] = _dot(rows[order[0]], w, width)
+        out[0] = _dot(rows, order[0] * width, weights, k * weights.shape[1], width)
         return 1
-    _four_dots(rows[order[0]], rows[order[1]], rows[order[2]], rows[order[3]], w, width, out)
+    _four_dots(rows, order, weights, k, width, out)
     return GROUP
 
 
@@ -101,10 +127,10 @@ def _(rows: Any, order: Array, weights: Array, k: int, out: Array) -> int:
 @generic
 def dot_planes(rows: Any, i: int, weights: Array, out: Array) -> None:
     """A fast w·x of one row for every line of `weights`, into `out`."""
-    width, x, last = rows.shape[1], rows[i], len(weights) - 1
+    last = len(weights) - 1
     for k in range(0, last + 1, GROUP):
-        b, c, d = weights[min(k + 1, last)], weights[min(k + 2, last)], weights[min(k + 3, last)]
-        _four_dots(weights[k], b, c, d, x, width, out[k:])
+        lines = k, min(k + 1, last), min(k + 2, last), min(k + 3, last)
+        _four_dots(weights, lines, rows, i, rows.shape[1], out[k:])
 
 
 @dot_planes.register(Sparse)
@@ -152,27 +178,32 @@ def _(rows: Any, i: int, place: int) -> tuple[int, Any]:
 
 @reordered
 def squared_length(rows: Any, i: int) -> float:
-    total = 0.0
+    result = 0.0
     for place in range(entry_count(rows, i)):
         value = entry(rows, i, place)[1]
-        total += value * value
-    return total
+        result += value * value
+    return result
 
 
 @inlined
-def _prefetch_all(values: Array) -> None:
-    stride = CACHE_LINE // values.itemsize
-    for at in range(0, len(values), stride):
-        prefetch(values, at)
-    prefetch(values, len(values) - 1)
+def _fetch(values: Array, start: int, stop: int, wait: bool) -> None:
+    stride = CACHE_LINE // 8 if values.itemsize == 8 else CACHE_LINE // 4
+    while start < stop + stride - 1:
+        if not wait:
+            prefetch(values, min(start, stop - 1))
+        elif start < stop:
+            peek(values, start)
+        start += stride
 
 
 @generic
-def prefetch_row(rows: Any, i: int) -> None:
-    _prefetch_all(rows[i])
+def fetch_row(rows: Any, i: int, wait: bool) -> None:
+    """Bring the row into the cache. Real reads, which `wait`, draw more from memory than hints."""
+    _fetch(rows, i * rows.shape[1], (i + 1) * rows.shape[1], wait)
 
 
-@prefetch_row.register(Sparse)
-def _(rows: Any, i: int) -> None:
-    _prefetch_all(rows.values[rows.starts[i] : rows.starts[i + 1]])
-    _prefetch_all(rows.columns[rows.starts[i] : rows.starts[i + 1]])
+@fetch_row.register(Sparse)
+def _(rows: Any, i: int, wait: bool) -> None:
+    start, stop = np.int64(rows.starts[i]), np.int64(rows.starts[i + 1])
+    _fetch(rows.values, start, stop, wait)
+    _fetch(rows.columns, start, stop, wait)

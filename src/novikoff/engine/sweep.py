@@ -1,6 +1,6 @@
 """The perceptron algorithm: find a mistake, update, go on.
 
-`penalty`, `pocket` and `leash` may be None, and their code is then not compiled.
+`penalty` and `pocket` may be None, and their code is then not compiled.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ from novikoff.engine import records
 from novikoff.engine.jit import inlined, kernel, reordered
 from novikoff.engine.mistakes import next_mistake, row_weight
 from novikoff.engine.orders import draw_order, shuffle_part
-from novikoff.engine.records import RUNNING, Data, Leash, Penalty, Rule, State, Walk
+from novikoff.engine.records import RUNNING, Data, Penalty, Rule, State, Walk
 from novikoff.engine.update import decay, lines_of, shrink, update
 from novikoff.model.source import Array
 
@@ -21,11 +21,11 @@ FEW_DRAWS = 4
 @inlined
 def sweep(
     form: Any, rule: Rule, data: Data, state: State, walk: Walk, k: int, at: int, end: int,
-    penalty: Penalty | None, pocket: Array | None, leash: Leash | None,
+    penalty: Penalty | None, pocket: Array | None,
 ) -> int:  # fmt: skip
     """Take lane k through the positions at..end of the order. Returns the next position."""
-    lane, passes = state.lanes[k], walk.cursor[0].passes
-    lane.passes, this_pass = passes + 1, state.history[k, passes]
+    lane, cursor = state.lanes[k], walk.cursor[0]
+    this_pass = state.history[k, cursor.passes]
     while at < end and lane.stop == RUNNING:
         until = end
         if penalty is not None:
@@ -59,17 +59,17 @@ def sweep(
             lane.stop = records.OVERFLOW
         elif lane.updates == rule.max_updates:
             lane.stop = records.UPDATE_CAP
-        elif leash is not None and not _cosine(state.weights[k], leash.anchor) > leash.cosine:
+        elif len(walk.anchor) and not _cosine(state.weights[k], walk.anchor) > cursor.least_cosine:
             lane.stop = records.DRIFTED
-        elif rule.order >= records.RESTART and this_pass.updates < len(walk.order):
-            return 0
+        elif rule.order >= records.RESTART:
+            return 0 if this_pass.updates < len(walk.order) else len(walk.order)
     return at
 
 
 @kernel
 def advance(
     form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, visits: int,
-    penalty: Penalty | None, pocket: Array | None, leash: Leash | None,
+    penalty: Penalty | None, pocket: Array | None,
 ) -> bool:  # fmt: skip
     """Run the walk's lanes for about `visits` rows. Returns whether there is more to do.
 
@@ -78,21 +78,21 @@ def advance(
     """
     cursor, size = walk.cursor[0], len(walk.order)
     while cursor.passes < last_pass and _any_running(state, walk):
-        if visits <= 0 or 0 < len(walk.log) < cursor.logged + data.tile * (walk.last - walk.first):
-            return True
         if not cursor.arranged and records.SHUFFLE <= rule.order <= records.RANDOM:
             draw_order(walk.order, rule.order, cursor.seed, cursor.passes)
         cursor.arranged = True
+        if visits <= 0 or 0 < len(walk.log) < cursor.logged + data.tile * (walk.last - walk.first):
+            return True
         at = cursor.at
         end = min(at + (FEW_DRAWS if rule.order == records.RANDOM_MISTAKE else data.tile), size)
         if rule.order == records.RANDOM_MISTAKE:
             shuffle_part(walk.order, at, end, cursor)
-        walk.beacon[0] = at
         for k in range(walk.first, walk.last):
             lane = state.lanes[k]
             if lane.stop == RUNNING:
+                lane.passes = cursor.passes + 1
                 before = lane.updates
-                reached = sweep(form, rule, data, state, walk, k, at, end, penalty, pocket, leash)
+                reached = sweep(form, rule, data, state, walk, k, at, end, penalty, pocket)
                 cursor.at = reached if walk.last - walk.first == 1 else end
                 if pocket is not None:
                     visits -= (lane.updates - before) * size

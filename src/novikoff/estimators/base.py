@@ -1,6 +1,7 @@
 """What the estimators share: scikit-learn's conventions over a Fit."""
 
 import warnings
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -98,7 +99,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._outcome
 
     def _options(self) -> Options:
-        return Options(**self.get_params(deep=False), **self._fixed_options)
+        parameters = {name: getattr(self, name) for name in _parameter_names(type(self))}
+        return Options(**parameters, **self._fixed_options)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:
         if y is not None and not hasattr(y, "shape"):
@@ -156,6 +158,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         X = X if hasattr(X, "columns") else as_matrix(X, any_layout=True)
         validate_data(self, X, reset=False, skip_check_array=True)
         return as_matrix(X, any_layout=True)
+
+
+@cache
+def _parameter_names(kind: Any) -> list[str]:
+    """`get_params` finds them anew on each call, which takes longer than a small fit."""
+    return list(kind._get_param_names())
 
 
 def _say_pass(run: Run) -> None:

@@ -148,18 +148,18 @@ class Perceptron(Classifier):
             raise InputError(f"classes differs from the earlier {self.classes_.tolist()}.")
         if y is None and isinstance(X, Dataset):
             y = X.y
-        if self._instalments is None or self._resume_key != self._key():
+        resumable = self._instalments is not None and self._instalments.run.running
+        if not resumable or self._resume_key != self._key():
             self._instalments = Instalments.start(
                 self._options(), self.classes_, self.n_features_in_, self._weights(), self._joint
             )
-        # A failure half-way must not leave a run that the weights on show did not come from.
-        instalments, self._resume_key = self._instalments, None
-        updates, rows = instalments.add(matrix, y, sample_weight)
+        instalments: Any = self._instalments
+        updates = instalments.add(matrix, y, sample_weight)
         self._set_weights(instalments.run.kept_weights())
         self._outcome, self._joint = None, instalments.run.joint  # type: ignore[assignment]
         self.n_iter_, self.stop_reason_ = 1, outcome.PARTIAL_FIT
         self.n_updates_ += updates
-        self.t_ += rows
+        self.t_ += matrix.shape[0]
         self.converged_ = updates == 0 and instalments.clean_means_right
         return self
 
@@ -194,7 +194,7 @@ class Perceptron(Classifier):
 
     def _set_weights(self, weights: Array) -> None:
         self.coef_, self.intercept_ = weights[:, :-1].copy(), weights[:, -1].copy()
-        self._resume_key: tuple[Any, ...] | None = self._key()
+        self._resume_key = self._key()
 
     def _weights(self) -> Array | None:
         if "coef_" not in vars(self):

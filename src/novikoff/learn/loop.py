@@ -11,6 +11,7 @@ from novikoff.engine import sweep
 from novikoff.errors import InputError
 from novikoff.learn.mixing import Mixer
 from novikoff.learn.run import Run
+from novikoff.learn.screening import FIRST_LOOK, Screening, can_screen
 from novikoff.learn.sweeper import Sweeper
 from novikoff.model.source import Array, ArraySource, Block, Progress, Source
 
@@ -75,8 +76,12 @@ class Loop:
             elif self.whole is None:
                 self._pass_over_blocks(report)
                 self._close_pass(report)
+            elif measuring or after_pass:
+                self.whole.advance(run.passes + 1, report)
+            elif last_pass > run.passes + FIRST_LOOK and can_screen(self.whole):
+                Screening(self.whole).advance(last_pass, report)
             else:
-                self.whole.advance(run.passes + 1 if measuring or after_pass else last_pass, report)
+                self.whole.advance(last_pass, report)
             if measuring:
                 self._measure()
             for watch in after_pass:

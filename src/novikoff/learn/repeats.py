@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from novikoff.engine.records import OVERFLOW
 from novikoff.engine.repeat import RESULT, repeat
 from novikoff.learn.loop import DEFAULT_PASSES
-from novikoff.learn.run import Run
+from novikoff.learn.run import Run, overflow
 from novikoff.learn.settings import Settings
 from novikoff.learn.sweeper import WORK_PER_CALL, Sweeper
 from novikoff.model.source import Array, Block
@@ -39,6 +40,6 @@ def repeated(settings: Settings, block: Block, test: Block, seeds: Array) -> Arr
         run.form, run.rule, sweeper.data, tested, state, sweeper.walks[0], run.pocket,
         settings.order_name == "shuffle-once", seeds.astype(np.uint64), results,
     )  # fmt: skip
-    run.state = state
-    sweeper.collect(sweeper.walks[0], block)
+    if state.lanes["stop"][0] == OVERFLOW:
+        raise overflow()
     return results

@@ -1,5 +1,6 @@
 """A run of the algorithm: everything that lasts from one block, or one call, to the next."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ ORDER_CODES = {
     "random-mistake": records.RANDOM_MISTAKE,
 }
 MAX_WEIGHTS = 1 << 30
+MAX_HISTORY = 1 << 25  # passes, summed over the lanes
 UNWANTED = np.zeros((0, 0))
 
 
@@ -96,6 +98,12 @@ class Run:
         """Let the history hold that many passes."""
         old = self.state.history
         if passes > old.shape[1]:
+            if self.passes * len(old) > MAX_HISTORY:
+                raise InputError(
+                    f"After {self.passes:,} passes there are still mistakes, and the history has "
+                    "reached its limit. `separability` or `novikoff check` tells whether any "
+                    "number of passes would do."
+                )
             history = np.zeros((len(old), max(passes, 2 * old.shape[1])), records.PASS)
             history[:, : old.shape[1]] = old
             self.state = self.state._replace(history=history)
@@ -112,6 +120,8 @@ class Run:
             weights = self._average(self._settled())
         else:
             weights = self.last_weights()
+        if self.unit == 1 and math.isfinite(np.vdot(weights, weights)):
+            return weights.copy()
         with np.errstate(over="ignore"):
             weights = weights * self.unit
         if not np.isfinite(weights).all():

@@ -1,4 +1,4 @@
-"""A run set to work on one block: its lanes shared among threads, in calls of bounded length."""
+"""A run set to work on one block, in compiled calls of bounded length."""
 
 import math
 from collections.abc import Callable
@@ -9,10 +9,11 @@ import numpy as np
 
 from novikoff.engine import jit, records, sweep
 from novikoff.engine.orders import draw_order
-from novikoff.engine.records import Data, Leash, Walk
+from novikoff.engine.records import Data, Walk
 from novikoff.engine.rows import GROUP, as_rows, frozen
 from novikoff.engine.survey import largest_squared_length
 from novikoff.errors import InputError
+from novikoff.learn import caches
 from novikoff.learn.run import Run, overflow
 from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Block
@@ -23,17 +24,13 @@ WORK_PER_CALL = 150_000_000  # multiply-adds between two chances for Ctrl-C
 ROW_OVERHEAD = 30  # what a visit costs beside its multiply-adds
 THREADED_WORK = 500_000  # less than this is over before another thread has woken
 TINY_WORK = 20_000  # a pass that plain Python gets through in a few hundredths of a second
-CACHED_BYTES = 1 << 20  # data this small needs no prefetching
-PREFETCH_BYTES = 6144
-TILE_BYTES = 24 << 10
 MANY_PASSES = 1024  # the history grows by at least this
 LOG_BYTES = 4 << 20
 EPSILON = float(np.finfo(np.float64).eps)
 
-NO_WEIGHTS = frozen(np.zeros(0))
+NOTHING = np.zeros(0)
 NO_LOG = np.zeros(0, records.UPDATE)
 NO_SNAPSHOTS = np.zeros((0, 0, 0))
-FIRST_ROWS = np.arange(1 << 12, dtype=np.uint32)
 
 
 class Sweeper:
@@ -44,97 +41,117 @@ class Sweeper:
         X, size = block.X, len(block.y)
         if size > MAX_ROWS:
             raise InputError(f"More than {MAX_ROWS:,} rows must be streamed.")
-        self.sparse = is_sparse(X)
-        self.row_entries = X.nnz // max(size, 1) + 1 if self.sparse else X.shape[1]
-        self.row_work = (self.row_entries + ROW_OVERHEAD) * len(run.state.weights)
+        sparse = is_sparse(X)
+        entries = X.nnz // max(size, 1) + 1 if sparse else X.shape[1]
+        self.row_bytes = entries * (X.dtype.itemsize + 4 * sparse)
+        self.row_work = (entries + ROW_OVERHEAD) * len(run.state.weights)
+        self.tiny = size * self.row_work <= TINY_WORK
         self.threads = run.settings.threads if size * self.row_work > THREADED_WORK else 1
-        self.row_bytes = self.row_entries * (X.dtype.itemsize + 4 * self.sparse)
         self.data = self._describe(whole, radius)
         self.walks = [self._walk(lanes) for lanes in self._teams()]
         if run.pocket is not None and run.state.lanes["pocket_errors"][0] == np.inf:
             for k in range(len(run.state.lanes)):
-                self._with_rows(sweep.try_pocket, run.state, self.walks[0], k, run.pocket)
+                arguments = run.form, self.data, run.state, self.walks[0], k, run.pocket
+                self._call(sweep.try_pocket, *arguments)
 
-    def advance(self, last_pass: int, report: Callable[[], None] | None = None) -> None:
+    def advance(
+        self,
+        last_pass: int,
+        report: Callable[[], None] | None = None,
+        narrowed: tuple[Data, Walk] | None = None,
+    ) -> None:
         """Go on until `last_pass` is over or every lane has stopped; a part gets one visit."""
-        run, busy = self.run, self.walks
+        run = self.run
+        data, busy = (narrowed[0], [narrowed[1]]) if narrowed else (self.data, self.walks)
         while busy:
             at_once, busy = busy[: self.threads], busy[self.threads :]
             until = min(last_pass, 2 * run.passes + MANY_PASSES)
             run.make_room(until)
-            more = in_parallel(partial(self.step, self.data, until, None), at_once)
+            more = in_parallel(partial(self._step, data, until), at_once)
             for walk, unfinished in zip(at_once, more, strict=True):
-                self.collect(walk, self.block)
-                passes = int(walk.cursor["passes"][0])
-                run.passes = max(run.passes, passes)
+                passes = self._collect(walk)
                 if unfinished or until == passes < last_pass:
                     busy.append(walk)
             if report:
                 report()
 
-    def step(self, data: Data, last_pass: int, leash: Leash | None, walk: Walk) -> bool:
-        """One call of the compiled loop. Returns whether it was cut short."""
-        run = self.run
-        visits = (TINY_WORK if self._interpreting else WORK_PER_CALL) // self.row_work + 1
-        return self.call(
-            sweep.advance, run.form, run.rule, data, run.state, walk, last_pass, visits,
-            run.penalty, run.pocket, leash,
-        )  # fmt: skip
-
-    def collect(self, walk: Walk, block: Block) -> None:
-        """Take what a call left behind: its log, and any overflow."""
-        if self.run.recorder is not None and (logged := walk.cursor["logged"][0]):
-            self.run.recorder.add(block, walk.log[:logged], walk.snapshots[:logged])
-            walk.cursor["logged"] = 0
-        if records.OVERFLOW in self.run.state.lanes["stop"].tolist():
-            raise overflow()
+    def pass_over(self, X: Array, codes: Any) -> None:
+        """One pass over other rows, put in the place of a `tiny` block that is the sweeper's own."""
+        run, flat = self.run, X.ravel()
+        radius = math.sqrt(np.vdot(flat, flat) * 1.001 + 1)  # of all the rows, so no less than one's
+        if not radius <= self.data.radius:
+            _check_size(radius, Block(X, codes))
+            self.data = self.data._replace(radius=radius, rounding=_rounding(X, radius))
+        self.block.X[:], self.block.y[:] = X, codes
+        run.make_room(until := run.passes + 1)
+        for walk in self.walks:
+            while self._step(self.data, until, walk):
+                pass
+            self._collect(walk)
 
     def mistakes(self, weights: Array) -> Array:
         """For each lane, how many of the block's rows these weights get wrong, and the loss."""
         lanes = self.run.state.lanes.copy()
         lanes["scale"] = 1.0
         state = self.run.state._replace(weights=weights, lanes=lanes)
-        count = partial(self._with_rows, sweep.count_mistakes, state, self.walks[0])
-        return np.array([count(k, 0.0, np.inf)[::2] for k in range(len(lanes))])
+        count = partial(self._call, sweep.count_mistakes, self.run.form, self.data, state)
+        return np.array([count(self.walks[0], k, 0.0, np.inf)[::2] for k in range(len(lanes))])
 
-    def call(self, kernel: jit.Function, *arguments: Any) -> Any:
-        return jit.interpreted(kernel, *arguments) if self._interpreting else kernel(*arguments)
+    def _step(self, data: Data, last_pass: int, walk: Walk) -> bool:
+        """One call of the compiled loop. Returns whether it was cut short."""
+        run, visits = self.run, WORK_PER_CALL // self.row_work + 1
+        if self.threads > 1:
+            if len(self.walks) > 1:
+                return caches.advance_apart(run, data, walk, last_pass, visits)
+            if caches.worth_a_relay(run, data, len(walk.order) * self.row_bytes):
+                return caches.advance_in_relay(run, data, walk, last_pass, visits, self.row_bytes)
+        elif self.tiny and jit.worth_interpreting():
+            visits = TINY_WORK // self.row_work + 1
+        return self._call(
+            sweep.advance, run.form, run.rule, data, run.state, walk, last_pass, visits,
+            run.penalty, run.pocket,
+        )  # fmt: skip
 
-    @property
-    def _interpreting(self) -> bool:
-        return len(self.block.y) * self.row_work <= TINY_WORK and jit.worth_interpreting()
+    def _collect(self, walk: Walk) -> int:
+        """Take what a call left behind: its log, any overflow, and how many passes are over."""
+        run = self.run
+        if run.recorder is not None and (logged := walk.cursor["logged"][0]):
+            run.recorder.add(self.block, walk.log[:logged], walk.snapshots[:logged])
+            walk.cursor["logged"] = 0
+        if records.OVERFLOW in run.state.lanes["stop"].tolist():
+            raise overflow()
+        passes = walk.cursor["passes"].item()
+        run.passes = max(run.passes, passes)
+        return passes
 
-    def _with_rows(self, kernel: jit.Function, *arguments: Any) -> Any:
-        return self.call(kernel, self.run.form, self.data, *arguments)
+    def _call(self, kernel: jit.Function, *arguments: Any) -> Any:
+        if self.tiny and jit.worth_interpreting():
+            return jit.interpreted(kernel, *arguments)
+        return kernel(*arguments)
 
     def _describe(self, whole: bool, radius: float | None) -> Data:
         block, size = self.block, len(self.block.y)
         rows = as_rows(block.X)
         radius = radius or self._radius(rows)
-        shared = len(self.run.state.lanes) > 1 and not self.sparse
-        lookahead = max(GROUP, min(PREFETCH_BYTES // self.row_bytes, 32))
+        shared = len(self.run.state.lanes) > 1 and isinstance(block.X, np.ndarray)
         return Data(
             rows=rows,
             labels=frozen(block.y),
-            weights=NO_WEIGHTS if block.weights is None else frozen(block.weights),
-            every_row=FIRST_ROWS[:size]
-            if size <= len(FIRST_ROWS)
-            else np.arange(size, dtype=np.uint32),
+            weights=frozen(NOTHING if block.weights is None else block.weights),
+            every_row=np.arange(size, dtype=np.uint32),
             radius=radius,
-            rounding=2 * (block.X.shape[1] + 2) * EPSILON * radius,
-            tile=GROUP * (TILE_BYTES // (GROUP * self.row_bytes) + 1) if shared else 256,
-            lookahead=lookahead if size * self.row_bytes > CACHED_BYTES else 0,
+            rounding=_rounding(block.X, radius),
+            tile=caches.tile(self.row_bytes, shared),
+            lookahead=caches.lookahead(size, self.row_bytes),
             whole=whole,
         )
 
     def _radius(self, rows: Any) -> float:
         def largest(part: slice) -> float:
-            return self.call(largest_squared_length, rows, part.start, part.stop)
+            return self._call(largest_squared_length, rows, part.start, part.stop)
 
         squares = in_parallel(largest, shares(len(self.block.y), self.threads))
-        if not math.isfinite(sum(squares)):
-            check_finite(self.block.X, self.block.start)
-            raise overflow()
+        _check_size(sum(squares), self.block)
         return math.sqrt(max(squares) + 1.0)
 
     def _teams(self) -> list[slice]:
@@ -144,9 +161,10 @@ class Sweeper:
 
     def _walk(self, lanes: slice) -> Walk:
         run = self.run
+        seed = np.uint64(run.settings.seed + (run.blocks << 32))
         cursor = np.zeros(1, records.CURSOR)
-        seed = (run.settings.seed + (run.blocks << 32)) % (1 << 64)
-        cursor[0] = (run.passes, 0, False, seed, seed + (run.passes << 40) & (1 << 64) - 1, 0)
+        cursor["passes"], cursor["seed"] = run.passes, seed
+        cursor["random"] = seed ^ np.uint64(run.passes << 32)
         log, snapshots = NO_LOG, NO_SNAPSHOTS
         if run.recorder is not None:
             shape = run.state.weights.shape if run.joint else (1, run.state.weights.shape[1])
@@ -155,13 +173,10 @@ class Sweeper:
             log = np.empty(room, records.UPDATE)
             if run.penalty is not None:
                 snapshots = np.empty((room, *shape))
-        scores = np.empty(len(run.state.weights) + 4 * GROUP)  # padded against false sharing
-        beacon = np.zeros(1, np.int64)
-        return Walk(
-            lanes.start, lanes.stop, self._order(seed), cursor, scores, log, snapshots, beacon
-        )
+        order, scores = self._order(seed), np.empty(len(run.state.weights) + GROUP)
+        return Walk(lanes.start, lanes.stop, order, cursor, scores, log, snapshots, NOTHING)
 
-    def _order(self, seed: int) -> Array:
+    def _order(self, seed: Any) -> Array:
         order = self.run.settings.order
         if not isinstance(order, str):
             return order.astype(np.uint32)
@@ -169,5 +184,16 @@ class Sweeper:
             return self.data.every_row
         rows = self.data.every_row.copy()
         if order == "shuffle-once":
-            self.call(draw_order, rows, records.SHUFFLE, np.uint64(seed), 0)
+            self._call(draw_order, rows, records.SHUFFLE, seed, 0)
         return rows
+
+
+def _rounding(X: Any, radius: float) -> float:
+    """Any order of summing d products errs by less than d eps |x| |w|, and two may err apart."""
+    return 2 * (X.shape[1] + 2) * EPSILON * radius
+
+
+def _check_size(size: float, block: Block) -> None:
+    if not math.isfinite(size):
+        check_finite(block.X, block.start)
+        raise overflow()

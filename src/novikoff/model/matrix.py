@@ -7,14 +7,18 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.source import Array, Matrix
+from novikoff.model.threads import cores, in_parallel, shares
 
+STRIP_VALUES = 1 << 15
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 def is_sparse(X: Any) -> bool:
     # SciPy is slow to import, and nothing can be sparse before it is.
+    if not hasattr(X, "nnz"):
+        return False
     sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and hasattr(X, "nnz") and sparse.issparse(X)
+    return sparse is not None and sparse.issparse(X)
 
 
 def is_dask(X: Any) -> bool:
@@ -33,6 +37,8 @@ def column_names(X: Any) -> list[str] | None:
 
 def as_matrix(X: Any, *, any_layout: bool = False) -> Matrix:
     """X as a `Matrix`, copied only if it is not one. Its values are not looked at."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in FLOATS:
+        return X if any_layout or X.flags.c_contiguous else _row_major(X, X.dtype)
     if is_dask(X):
         raise InputError("This needs the rows in memory: call .compute() on the Dask data first.")
     X = _as_csr(X) if is_sparse(X) else _as_array(X, any_layout)
@@ -66,7 +72,23 @@ def _as_array(X: Any, any_layout: bool) -> Array:
         ) from error
     _check_shape_and_type(X)
     dtype = X.dtype if X.dtype in FLOATS else np.float64
-    return np.asarray(X, dtype, order=None if any_layout else "C")
+    if X.dtype == dtype and (any_layout or X.flags.c_contiguous):
+        return X
+    return _row_major(X, dtype)
+
+
+def _row_major(X: Array, dtype: Any) -> Array:
+    """A copy made in strips, since turning a large table over in one go misses the cache."""
+    copy = np.empty(X.shape, dtype)
+    height = max(STRIP_VALUES // max(X.shape[1], 1), 64)
+
+    def fill(part: slice) -> None:
+        for top in range(part.start, part.stop, height):
+            strip = slice(top, min(top + height, part.stop))
+            copy[strip] = X[strip]
+
+    in_parallel(fill, shares(len(X), cores() if len(X) > 16 * height else 1))
+    return copy
 
 
 def _as_csr(X: Any) -> Matrix:

@@ -13,12 +13,15 @@ from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Matrix
 
 CHUNK_BYTES = 4 << 20  # read twice, the second time from the cache
+FEW_PRODUCTS = 1000  # for one row, summing these in order is quicker than bounding the error
 EPSILON = {4: float(np.finfo(np.float32).eps), 8: float(np.finfo(np.float64).eps)}
 NEGLIGIBLE = {4: 1e-18, 8: 1e-150}  # lengths below these underflow when squared
 
 
 def linear_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """One column of scores for each line of `coef`."""
+    if X.shape[0] == 1 and coef.size <= FEW_PRODUCTS and type(X) is np.ndarray:
+        return _exact_scores(X, coef, intercept, 0)
     if is_sparse(X) or X.nbytes <= CHUNK_BYTES:
         return _chunk_scores(X, coef, intercept, 0)
     scores = np.empty((len(X), len(coef)))
@@ -37,14 +40,21 @@ def class_positions(scores: Array) -> Array:
     return scores.argmax(axis=1)
 
 
-def plain_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
+@np.errstate(all="ignore")
+def _exact_scores(X: Matrix, coef: Array, intercept: Array, start: int) -> Array:
     """The defining sums: each product added in column order, then the intercept."""
-    if is_sparse(X):
+    if type(X) is not np.ndarray:
         rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        sums = [np.bincount(rows, X.data * w[X.indices], X.shape[0]) for w in coef]
+        sums = np.stack([np.bincount(rows, X.data * w[X.indices], X.shape[0]) for w in coef], 1)
+    elif len(X) == 1:
+        sums = np.add.accumulate(X * coef, 1)[None, :, -1]
     else:
-        sums = [np.cumsum(X * w, axis=1)[:, -1] for w in coef]
-    return np.stack(sums, axis=1) + intercept
+        sums = np.stack([np.add.accumulate(X * w, 1)[:, -1] for w in coef], 1)
+    scores = sums + intercept
+    if not math.isfinite(scores.item() if scores.size == 1 else (0 * scores).sum()):
+        check_finite(X, start)
+        raise InputError("A score overflowed: these values are too large for the model.")
+    return scores
 
 
 @np.errstate(all="ignore")
@@ -69,9 +79,7 @@ def _chunk_scores(X: Matrix, coef: Array, intercept: Array, start: int) -> Array
     if single:
         scores[close] = _chunk_scores(X[close].astype(np.float64), coef, intercept, start)
     else:
-        scores[close] = plain_scores(X[close], coef, intercept)
-    if not np.isfinite(scores[close]).all():
-        raise InputError("A score overflowed: these values are too large for the model.")
+        scores[close] = _exact_scores(X[close], coef, intercept, start)
     return scores
 
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -15,9 +15,10 @@ POOL_NAME = "novikoff"
 
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """How many may be used. joblib and Dask set OMP_NUM_THREADS to share them among workers."""
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(present or 1, int(limit))) if limit.isdigit() else present or 1
 
 
 @cache
@@ -26,12 +27,16 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), POOL_NAME)
 
 
+def beside(work: Callable[..., Result], *arguments: object) -> Future[Result]:
+    return _pool(os.getpid()).submit(work, *arguments)
+
+
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item at once, the first of them on this thread."""
     # A pool thread that waited for the pool could wait for ever.
     if len(items) < 2 or threading.current_thread().name.startswith(POOL_NAME):
         return [work(item) for item in items]
-    others = [_pool(os.getpid()).submit(work, item) for item in items[1:]]
+    others = [beside(work, item) for item in items[1:]]
     return [work(items[0]), *(other.result() for other in others)]
 
 

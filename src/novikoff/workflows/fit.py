@@ -15,7 +15,7 @@ from novikoff.workflows.metrics import Confusion, evaluate, evaluate_block
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import Problem
 
-FIRST_LOOK = 256
+FIRST_LOOK = 32
 LONG_STREAM = 8  # blocks
 
 

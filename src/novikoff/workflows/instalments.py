@@ -3,19 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from novikoff.engine import records
 from novikoff.errors import InputError
 from novikoff.learn import outcome
 from novikoff.learn.loop import Loop
 from novikoff.learn.run import Run
+from novikoff.learn.sweeper import Sweeper
 from novikoff.model.matrix import as_matrix
-from novikoff.model.source import Array, ArraySource, Matrix
+from novikoff.model.source import Array, ArraySource, Block, Matrix
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import new_run, split_class_weights
 from novikoff.workflows.labels import as_labels, positions
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import listed_class_weights, row_weights, weighted
 
+REMEMBERED_PASSES = 1 << 20
+FEW_VALUES = 4096
 OTHER_WEIGHTS = (outcome.SOLVER, outcome.NOT_SEPARABLE, outcome.UNDECIDED)
 
 
@@ -25,6 +30,7 @@ class Instalments:
     classes: Array
     class_weights: Array | None
     rows_seen: int = 0
+    sweeper: Sweeper | None = None
 
     def __post_init__(self) -> None:
         self.run.rule = self.run.rule._replace(max_updates=-1, stop_when_clean=False)
@@ -62,21 +68,45 @@ class Instalments:
         run = self.run
         return run.rule.order != records.RANDOM and run.settings.keep == "last" and not run.penalty
 
-    def add(self, X: Matrix, y: Any, sample_weight: Any) -> tuple[int, int]:
-        """Make one pass. Returns the numbers of updates and of rows."""
-        X, run, size = as_matrix(X), self.run, X.shape[0]
+    def add(self, X: Matrix, y: Any, sample_weight: Any) -> int:
+        """Make one pass, and return its number of updates."""
+        run, size, before = self.run, X.shape[0], self.run.updates
         codes = positions(as_labels(y, size), self.classes)
-        source: Any = ArraySource(X, codes, len(self.classes), row_weights(sample_weight, size))
-        if sample_weight is not None or self.class_weights is not None:
-            source = weighted(source, self.class_weights)
-        if run.recorder is not None:  # a trace numbers rows across instalments
+        if run.passes >= REMEMBERED_PASSES:
+            self._forget_history()
+        plain = sample_weight is None and self.class_weights is None and not run.settings.measure
+        if plain and type(X) is np.ndarray and X.size <= FEW_VALUES:
+            self._sweeper_for(X).pass_over(X, codes)
+        else:
+            weights = row_weights(sample_weight, size)
+            self._pass_over(ArraySource(as_matrix(X), codes, len(self.classes), weights))
+        self.rows_seen += size
+        return run.updates - before
+
+    def _pass_over(self, given: ArraySource) -> None:
+        source: Any = weighted(given, self.class_weights)
+        if self.run.recorder is not None:  # a trace numbers rows across instalments
             rows = source.block.positions(range(source.n_rows)) + self.rows_seen
             source.block = replace(source.block, rows=rows)
-        before = run.updates
+        self.sweeper = None
         if source.n_rows:
-            Loop(run, source).until(run.passes + 1)
-        self.rows_seen += size
-        return run.updates - before, size
+            Loop(self.run, source).until(self.run.passes + 1)
+
+    def _sweeper_for(self, X: Array) -> Sweeper:
+        """Setting one up costs more than a pass over a few rows, so it is kept."""
+        if self.sweeper is None or self.sweeper.block.X.shape != X.shape:
+            block = Block(np.zeros(X.shape), np.zeros(len(X), np.int32))
+            self.sweeper = Sweeper(self.run, block, True, radius=1.0)
+        return self.sweeper
+
+    def _forget_history(self) -> None:
+        """An endless stream of instalments must not fill the memory."""
+        self.run.state.history[:] = 0
+        self.run.state.lanes["passes"] = self.run.passes = 0
+        self.sweeper = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"sweeper": None}  # its arrays are views, which a copy would part
 
 
 def _refusal(options: Options) -> str | None:

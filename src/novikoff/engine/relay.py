@@ -1,0 +1,48 @@
+"""Two threads taking turns at one run, for data that comes from memory on every pass.
+
+A run is serial, and one core cannot draw all that the memory can give. So each thread pulls a
+stretch of rows into its own cache while the other is sweeping, then takes the baton and sweeps
+up to the end of its stretch. Neither ever waits for the other's fetching, only for its sweep.
+"""
+
+from typing import Any
+
+from novikoff.engine.jit import inlined, kernel
+from novikoff.engine.machine import exchange, peek
+from novikoff.engine.records import Data, Penalty, Rule, State, Walk
+from novikoff.engine.rows import fetch_row
+from novikoff.engine.sweep import advance
+from novikoff.model.source import Array
+
+# The places in a baton, which only its holder may read or write.
+HELD, VISITS_LEFT, CLAIMED, UNFINISHED = range(4)
+
+
+@kernel
+def relay(
+    form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, baton: Array,
+    penalty: Penalty | None,
+) -> None:  # fmt: skip
+    """`advance`, for every thread that calls it with the same arguments."""
+    cursor, size, end = walk.cursor[0], len(walk.order), 0
+    while True:
+        _take(baton)
+        visits = end - (cursor.passes * size + cursor.at)  # positions count on across passes
+        baton[UNFINISHED] = advance(form, rule, data, state, walk, last_pass, visits, penalty, None)
+        if not baton[UNFINISHED] or baton[VISITS_LEFT] <= 0:
+            exchange(baton, HELD, 0)
+            return
+        this_pass = cursor.passes * size
+        start = max(baton[CLAIMED], this_pass + cursor.at)
+        baton[CLAIMED] = end = min(start + data.tile, this_pass + size)
+        baton[VISITS_LEFT] -= data.tile
+        exchange(baton, HELD, 0)
+        for row in walk.order[start - this_pass : end - this_pass]:
+            fetch_row(data.rows, row, True)
+            peek(data.labels, row)
+
+
+@inlined
+def _take(baton: Array) -> None:
+    while peek(baton, HELD) or exchange(baton, HELD, 1):
+        pass

@@ -1,0 +1,98 @@
+"""Screening, relays and threads never change a result."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from naive import weights_of
+from scipy import sparse
+from strategies import noisy, separable, tables
+
+from novikoff import Perceptron
+from novikoff.learn import caches, loop, screening, sweeper
+from novikoff.workflows import instalments
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def result(X, y, sample_weight=None, **parameters):
+    model = Perceptron(tol=None, **parameters).fit(X, y, sample_weight=sample_weight)
+    return weights_of(model).tolist(), model.history_.updates.tolist(), model.t_, model.stop_reason_
+
+
+def screened_and_not(X, y, **parameters):
+    """Both results, and the share of rows left to visit after each screening."""
+    shares, within_reach = [], screening.Screening._within_reach
+
+    def watched(self, *arguments):
+        shares.append(len(live := within_reach(self, *arguments)) / self.size)
+        return live
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(screening.Screening, "_within_reach", watched)
+        patch.setattr(screening, "LEAST_WORK", 0)
+        patch.setattr(screening, "MOST_LIVE", 1.0)
+        patch.setattr(screening, "CALL_WORK", 0)
+        screened = result(X, y, **parameters)
+        patch.setattr(loop, "can_screen", lambda sweeper: False)
+        return screened, result(X, y, **parameters), shares
+
+
+@given(
+    tables(),
+    st.sampled_from(["cyclic", "shuffle-once"]),
+    st.booleans(),
+    st.sampled_from([1e-120, 1e-3, 1, 1e90]),
+    st.booleans(),
+)
+def test_screening_makes_the_same_updates_on_ties(table, order, intercept, scale, weighted):
+    X, y = table
+    screened, plain, _ = screened_and_not(
+        X * scale, y, order=order, fit_intercept=intercept, max_iter=150,
+        sample_weight=np.arange(1, len(y) + 1) / 3 if weighted else None,
+    )  # fmt: skip
+    assert screened == plain
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("room", [0, screening.PACKED_BYTES])
+def test_screening_skips_most_rows_of_a_long_run(monkeypatch, dtype, room):
+    monkeypatch.setattr(screening, "PACKED_BYTES", room)
+    X, y = separable(5000, 6, margin=1e-4)
+    screened, plain, shares = screened_and_not(X.astype(dtype), y, order="cyclic", max_iter=2000)
+    assert screened == plain
+    assert np.median(shares) < 0.3
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("classes", "parameters"),
+    [
+        (2, {"shuffle": False}),
+        (2, {"keep": "average", "history": True}),
+        (2, {"max_updates": 4321, "order": "random"}),
+        (5, {"multi_class": "joint"}),
+        (5, {}),
+        (5, {"keep": "average", "trace": True}),
+        (3, {"order": "random-mistake", "max_updates": 999}),
+    ],
+)
+def test_threads_change_nothing(monkeypatch, store, classes, parameters):
+    monkeypatch.setattr("novikoff.workflows.options.cores", lambda: 3)
+    monkeypatch.setattr(caches, "SHARED", 0)
+    monkeypatch.setattr(caches, "OWN", 8000)
+    monkeypatch.setattr(sweeper, "WORK_PER_CALL", 400_000)
+    X, y = noisy(15_000, 9, classes=classes)
+    X, settings = store(X.round(1)), {"max_iter": 4} | parameters
+    assert result(X, y, n_jobs=3, **settings) == result(X, y, n_jobs=1, **settings)
+
+
+def test_endless_instalments_keep_a_bounded_history(monkeypatch):
+    X, y = noisy(100, 3)
+    whole = Perceptron(order="cyclic", max_iter=1).fit(X, y)
+    monkeypatch.setattr(instalments, "REMEMBERED_PASSES", 8)
+    model = Perceptron()
+    for row, label in zip(X, y, strict=True):
+        model.partial_fit([row], [label], classes=[0, 1])
+    assert weights_of(model).tolist() == weights_of(whole).tolist()
+    assert len(model.history_) <= 8
