@@ -47,17 +47,19 @@ class Scaling:
         return cls(centre, scale, float((variance * scale**2).sum()) + 1, mean_weight)
 
     def apply(self, block: Block, chosen: Array | None = None) -> Block:
+        # Single precision is ample, but small data is not worth compiling a second sweep for.
+        dtype = np.float64 if chosen is None and len(block.y) <= BLOCK_ROWS else np.float32
         chosen = np.arange(len(block.y), dtype=np.uint32) if chosen is None else chosen
         weights = None if block.weights is None else block.weights[chosen] / self.mean_weight
-        return Block(self._rows(block.X, chosen), block.y[chosen], weights)
+        return Block(self._rows(block.X, chosen, dtype), block.y[chosen], weights)
 
     def in_user_units(self, weights: Array) -> Array:
         w = weights[:, :-1] * self.scale
         return np.column_stack([w, weights[:, -1] - (w * self.centre).sum(axis=1)])
 
-    def _rows(self, X: Matrix, chosen: Array) -> Matrix:
+    def _rows(self, X: Matrix, chosen: Array, dtype: type) -> Matrix:
         if not is_sparse(X):
-            scaled = np.empty((len(chosen), X.shape[1]), np.float32)
+            scaled = np.empty((len(chosen), X.shape[1]), dtype)
             gather_scaled(as_rows(X), chosen, self.centre, self.scale, scaled)
             return scaled
         from scipy.sparse import csr_array
@@ -66,7 +68,7 @@ class Scaling:
         if self.centre.any():
             X = X - csr_array(np.ones((len(chosen), 1))) @ csr_array(self.centre[None])
             X.sort_indices()
-        X.data = (X.data * self.scale[X.indices]).astype(np.float32)
+        X.data = (X.data * self.scale[X.indices]).astype(dtype)
         return X
 
 
@@ -77,7 +79,7 @@ def standardised(source: Source, scaling: Scaling) -> Source:
 
 
 class _ScaledInParts(Source):
-    """A large array is never copied whole: another thread scales each part just ahead of its use."""
+    """A large array is never copied whole: another thread scales each part ahead of its use."""
 
     def __init__(self, source: ArraySource, scaling: Scaling) -> None:
         self.block, self.scaling = source.block, scaling
