@@ -148,6 +148,14 @@ def test_data_in_memory():
     assert_is_the_table(read(io.StringIO(CSV)))
 
 
+def test_numbered_headers_over_data_and_labels(saved):
+    files = [
+        saved(pd.DataFrame(part).to_csv(index=False), name) for part, name in ((X, "x"), (Y, "y"))
+    ]
+    assert_is_the_table(data := read(files[0], labels=files[1]))
+    assert np.array_equal(read(files[0], like=data).X, X)
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV.encode()))))
     assert_is_the_table(data := read("-"))

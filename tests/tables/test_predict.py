@@ -80,6 +80,11 @@ def test_a_model_of_a_bare_array_or_frame(saved):
         read(saved("a,b\n,2\n"), like=named)
 
 
+def test_new_points_are_never_taken_for_a_header(saved):
+    model = model_of(Preparation.plain(3), [0, 1], [1, 1, 1])
+    assert read(saved("0,1,2\n3,1,1\n1,0,1\n1,1,0\n"), like=model).n_rows == 4
+
+
 NEW = "id,size,colour,buys\n007,1,red,yes\n=1+1,2,blue,\n{=A1},3,blue,yes\n\x1b[31m,,red,yes\n"
 
 

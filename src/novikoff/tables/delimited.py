@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.tables.cells import is_number
-from novikoff.tables.headings import find_layout, usual
+from novikoff.tables.headings import Known, find_layout, usual
 from novikoff.tables.layout import COMMENTS, Layout, Row
 from novikoff.tables.options import Options
 from novikoff.tables.plain import PlainFile, decoded, occurrences
@@ -32,7 +32,7 @@ class DelimitedReader(Reader):
     separator: str
     layout: Layout
 
-    def __init__(self, file: PlainFile, head: str, options: Options, known: Sequence[str]) -> None:
+    def __init__(self, file: PlainFile, head: str, options: Options, known: Known) -> None:
         self.file, self.name, self.n_bytes = file, file.name, file.size
         self.regular = file.size > SMALL_FILE
         declared = re.match(r'"?sep=(.)"?\s*?\n', head)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 from novikoff.errors import InputError
 from novikoff.model.text import count
@@ -22,6 +22,9 @@ from novikoff.tables.names import names_a_label
 from novikoff.tables.options import Options, name_key
 from novikoff.tables.wording import quoted
 
+# The column names that a model expects, which help to tell a header from data; None in training.
+Known: TypeAlias = Sequence[str] | None
+
 LEAST_ROWS, MOST_ROWS, ENOUGH_CELLS = 24, 100, 1500
 WIDEST = 200  # so many columns tell a header from data as well as all would
 
@@ -30,8 +33,7 @@ class UnclearHeaderError(InputError):
     """The first row could be names or data."""
 
 
-def find_layout(file: str, rows: Iterable[Row], options: Options, known: Sequence[str]) -> Layout:
-    """`known` are names that a header may have."""
+def find_layout(file: str, rows: Iterable[Row], options: Options, known: Known) -> Layout:
     sample = Sample(file, rows)
     chosen, first = sample.header_and_data(options.header, known)
     header = None if chosen is None else sample.names(chosen)
@@ -83,7 +85,7 @@ class Sample:
             at for at in self.used if _mostly_numbers([r[at] for r in body[1:] or body])
         ]
 
-    def header_and_data(self, given: bool | None, known: Sequence[str]) -> tuple[int | None, int]:
+    def header_and_data(self, given: bool | None, known: Known) -> tuple[int | None, int]:
         """Which of the rows is the header, if any, and which is the first of the data."""
         rows = self.rows
         first = next((at for at, row in enumerate(rows) if self._begins_data(row)), 0)
@@ -150,7 +152,7 @@ class Sample:
 
         return max((at for at in headings if fits(self.rows[at])), key=merit, default=None)
 
-    def _is_header(self, at: int, known: Sequence[str]) -> bool:
+    def _is_header(self, at: int, known: Known) -> bool:
         """Whether a row that could be data names the columns."""
         row = self.rows[at]
         rest = [other for other in self.rows[at + 1 :] if len(other) == self.length]
@@ -158,7 +160,7 @@ class Sample:
         columns = [{key(spelling(other[place])) for other in rest} for place in places]
         recurs = {p: key(spelling(row[p])) in met for p, met in zip(places, columns, strict=True)}
         words = [cell for place, cell in enumerate(row) if is_word(cell) and not recurs.get(place)]
-        wanted = {name_key(name) for name in known}
+        wanted = {name_key(name) for name in known or ()}
         if any(names_a_label(word) or name_key(word) in wanted for word in words):
             return bool(self.numeric) or not any(recurs.values())
         numbers = [parse(cell) for cell in row if is_number(cell)]
@@ -171,10 +173,13 @@ class Sample:
             word = next(row[place] for place in self.numeric if count_words(row, [place]))
             cause = f"has both numbers and the word {quoted(word)}"
         elif self.numeric:
-            # Numbered columns give themselves away by a label that no other row has.
-            if not (counts and numbers[0] in (0, 1) and rest and not recurs[places[-1]]):
+            if not (counts and numbers[0] in (0, 1) and rest) or recurs[places[-1]]:
                 return False
-            if not 1 < len(columns[-1]) < len(rest):
+            if known is not None:
+                return bool(known) and spelling(row[0]).strip() == known[0]
+            # Numbered columns show by a label that no other row has, or by fractions below them.
+            fractions = len(rest) >= 10 and all("." in str(other[-1]) for other in rest[:10])
+            if not (1 < len(columns[-1]) < len(rest) or (fractions and numbers[0] == 0)):
                 return False
             if numbers[0] == 0 and len(row) > 2:
                 return True

@@ -63,7 +63,7 @@ class Intake:
         )
         sources = paths if many else [paths]
         model = None if like is None else like.preparation
-        known = () if model is None or not model.named else model.columns
+        known = None if model is None else model.columns if model.named else ()
         self.readers = [open_reader(source, options, known) for source in sources]
         self.first = first = self.readers[0]
         for reader in self.readers[1:]:
@@ -72,7 +72,9 @@ class Intake:
                     f"{reader.name} and {first.name} have different columns: "
                     f"{listed(reader.names)}, and {listed(first.names)}."
                 )
-        self.label_file = None if options.labels is None else LabelFile(options, self._count_rows)
+        self.label_file = (
+            None if options.labels is None else LabelFile(options, first, self._count_rows)
+        )
         self.head, self.swelling = self._head()
         if like is None:
             label = "label" if self.label_file is None else self.label_file.target_name

@@ -17,11 +17,13 @@ from novikoff.tables.wording import quoted
 
 
 class LabelFile:
-    def __init__(self, options: Options, count_rows: Callable[[], int]) -> None:
+    def __init__(self, options: Options, data: Reader, count_rows: Callable[[], int]) -> None:
         try:
             reader, table = _whole(options, None)
             doubtful = reader.named and bool(table.words) and len(reader.names) == 1
             doubtful &= not names_a_label(reader.names[0])
+            # pandas writes a 0 over a column of labels, and 0, 1, 2, ... over the data.
+            doubtful |= data.names[:1] == ["0"] and not reader.named and table.cells[0, 0] == 0
         except UnclearHeaderError:
             doubtful = True
         if doubtful:  # the first word may be a name or a rare label: the number of rows tells
@@ -40,7 +42,8 @@ class LabelFile:
         else:
             at = _label_position(reader, table, filled, options)
             self.column = table.column(at)
-            self.target_name = reader.names[at] if reader.named else "label"
+            named = at not in reader.unnamed and not reader.names[at].isdigit()
+            self.target_name = reader.names[at] if named else "label"
 
     def __len__(self) -> int:
         return len(self.column.values)

@@ -5,12 +5,12 @@ Each format's module is imported only when it is met, so that a small file is re
 
 import os
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from novikoff.errors import InputError
 from novikoff.tables.arff import ArffReader, is_arff
 from novikoff.tables.delimited import DelimitedReader, head_of
+from novikoff.tables.headings import Known
 from novikoff.tables.libsvm import LibsvmReader, is_libsvm
 from novikoff.tables.limits import check_expansion
 from novikoff.tables.options import Options
@@ -30,8 +30,7 @@ UNREADABLE = {
 }
 
 
-def open_reader(source: Any, options: Options, known: Sequence[str] = ()) -> Reader:
-    """`known` are column names to expect, which help to tell a header from data."""
+def open_reader(source: Any, options: Options, known: Known = None) -> Reader:
     library = type(source).__module__.partition(".")[0]
     if library in ("polars", "pandas") and hasattr(source, "to_frame"):
         source = source.to_frame(source.name or "label")
@@ -48,7 +47,7 @@ def open_reader(source: Any, options: Options, known: Sequence[str] = ()) -> Rea
     return PandasReader(source, options.decimal) if library == "pandas" else memory_reader(source)
 
 
-def _file_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Reader:
+def _file_reader(file: PlainFile, options: Options, known: Known) -> Reader:
     start = file.read(0, 8)
     if start.startswith(b"PK\x03\x04"):
         return _zip_reader(file, options, known)
@@ -77,7 +76,7 @@ def _file_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Rea
     return reader
 
 
-def _text_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Reader:
+def _text_reader(file: PlainFile, options: Options, known: Known) -> Reader:
     head = head_of(file)
     kind = options.format or ("text" if options.separator else _text_format(head))
     if kind == "json":
@@ -95,7 +94,7 @@ def _text_format(head: str) -> str:
     return "arff" if is_arff(head) else "libsvm" if is_libsvm(head) else "text"
 
 
-def _zip_reader(file: PlainFile, options: Options, known: Sequence[str]) -> Reader:
+def _zip_reader(file: PlainFile, options: Options, known: Known) -> Reader:
     import zipfile
     import zlib
 

@@ -1,13 +1,13 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from novikoff.errors import InputError
-from novikoff.tables.headings import find_layout
+from novikoff.tables.headings import Known, find_layout
 from novikoff.tables.layout import Row
 from novikoff.tables.limits import MAX_SHEET_CELLS
 from novikoff.tables.options import Options, pick
@@ -19,7 +19,7 @@ FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 class SheetReader(Reader):
-    def __init__(self, file: PlainFile, options: Options, known: Sequence[str]) -> None:
+    def __init__(self, file: PlainFile, options: Options, known: Known) -> None:
         self.name, self.n_bytes = file.name, file.size
         try:
             with open(file.path, "rb") as stream:
