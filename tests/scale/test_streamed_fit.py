@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from novikoff.learn.loop import Onlookers
 from novikoff.tables.streaming import stream
+from novikoff.workflows.fitting import fit
+from novikoff.workflows.options import Options
+from novikoff.workflows.problem import Problem
 
 RESULT = ("weights", "bias", "updates", "passes", "stop_reason", "classes")
 
 
-def result(fit):
-    return {name: fit[name] for name in RESULT}
+def result(fields):
+    return {name: fields[name] for name in RESULT}
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "libsvm", "npy"])
@@ -49,6 +53,15 @@ def test_a_file_sorted_by_class_trains_well(
     whole = novikoff("fit", path, "--json").json()
     assert streamed["stop_reason"] == "not_separable"
     assert streamed["training_errors"] < whole["training_errors"] + 0.005 * len(y)
+
+
+def test_progress_is_in_bytes(make_rows, write_rows, small_blocks):
+    path, reports = write_rows("rows.csv", *make_rows(4000, noise=0.5)), []
+    onlookers = Onlookers(progress=lambda *report: reports.append(report))
+    fit(Problem.of(stream([path])), Options(max_iter=2, tol=None), onlookers=onlookers)
+    done = [done for stage, done, _ in reports if stage.startswith("Pass 2")]
+    assert done == sorted(done)
+    assert done[0] < done[-1] == path.stat().st_size
 
 
 def test_one_pass_over_a_long_stream_only_samples_its_errors(

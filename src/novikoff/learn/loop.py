@@ -74,7 +74,7 @@ class Loop:
                 self.mixer.sweep()
                 self._close_pass(report)
             elif self.whole is None:
-                self._pass_over_blocks(report)
+                self._pass_over_blocks()
                 self._close_pass(report)
             elif measuring or after_pass:
                 self.whole.advance(run.passes + 1, report)
@@ -87,11 +87,13 @@ class Loop:
             for watch in after_pass:
                 watch(run)
 
-    def _pass_over_blocks(self, report: Callable[[], None] | None) -> None:
+    def _pass_over_blocks(self) -> None:
         run = self.run
         order, seed = run.settings.order_name, run.settings.seed
         mixing = None if order == "cyclic" else seed + (order == "shuffle") * (run.passes << 32)
+        rows = 0
         for block in self.source.blocks(mixing, run.blocks):
+            rows = (rows or run.blocks * len(block.y)) + len(block.y)  # a guess, if resumed
             if len(block.y):
                 Sweeper(run, block, False).advance(run.passes + 1)
             run.blocks += 1
@@ -99,8 +101,7 @@ class Loop:
                 break
             if self.checkpoint:
                 self.checkpoint.offer(run)
-            if report:
-                report()
+            self._report_bytes(min(rows / self.source.n_rows, 1))
 
     def _close_pass(self, report: Callable[[], None] | None) -> None:
         run = self.run
@@ -123,6 +124,12 @@ class Loop:
     def _report(self, last_pass: int) -> None:
         assert self.progress is not None
         self.progress(f"Training: {self.run.updates:,} updates", self.run.passes, last_pass)
+
+    def _report_bytes(self, share: float) -> None:
+        if self.progress and (total := self.source.file_bytes):
+            read = f"{share * total / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+            stage = f"Pass {self.run.passes + 1}, {read}: {self.run.updates:,} updates"
+            self.progress(stage, round(share * total), total)
 
 
 def _mistakes(run: Run, weights: Array, block: Block) -> Array:

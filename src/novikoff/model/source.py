@@ -38,6 +38,7 @@ class Source(ABC):
     n_features: int
     n_classes: int
     distributed = False  # whether the blocks live on other machines, where only `map` reaches
+    file_bytes = 0  # what a pass reads from files
 
     @abstractmethod
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
@@ -89,7 +90,7 @@ class ChangedSource(Source):
     def __init__(self, source: Source, change: Callable[[Block], Block], n_classes: int) -> None:
         self.source, self.change, self.n_classes = source, change, n_classes
         self.n_rows, self.n_features = source.n_rows, source.n_features
-        self.distributed = source.distributed
+        self.distributed, self.file_bytes = source.distributed, source.file_bytes
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         return map(self.change, self.source.blocks(seed, skip))

@@ -23,6 +23,7 @@ SAMPLE_ROWS, SAMPLE_BYTES = 10_000, 32 << 20
 FEWEST_ROWS, MOST_BYTES = 25_000, 128 << 20  # of a dealt block
 DEALERS = 16  # the partitions that share their rows with one another, for few classes
 PROFILE_ROWS = 512
+TELLING_ROWS = 1000  # in smaller partitions, chance could hide a difference
 # A partition is unlike the whole if a mean in it is off by this many standard deviations...
 UNLIKE = 0.1
 CHANCE = 6.0  # ...and by this many standard errors
@@ -102,13 +103,12 @@ class Partitions(Source):
 
     @cached_property
     def _dealt(self) -> Partitions:
-        """Partitions that are small, or unlike one another, swap rows once, worker to worker."""
+        """Partitions that may be unlike one another swap rows once, worker to worker."""
         count = len(self.parts)
-        wanted = min(count, max(self.n_rows // FEWEST_ROWS, -(-self.n_bytes // MOST_BYTES), 1))
-        if count == 1 or (
-            2 * wanted > count and _alike(self.map(partial(_profile, self.n_classes)))
-        ):
+        telling = self.n_rows >= count * TELLING_ROWS
+        if count == 1 or (telling and _alike(self.map(partial(_profile, self.n_classes)))):
             return self
+        wanted = min(count, max(self.n_rows // FEWEST_ROWS, -(-self.n_bytes // MOST_BYTES), 1))
         # Each group is drawn from all over the data, so the cost is linear in the partitions.
         groups = -(-count // max(DEALERS, 4 * self.n_classes))
         hands = -(-wanted // groups)

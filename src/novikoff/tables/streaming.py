@@ -83,6 +83,10 @@ class FileSource(Account, Source):
         return len(self.classes)
 
     @property
+    def file_bytes(self) -> int:  # type: ignore[override]
+        return self.intake.n_bytes
+
+    @property
     def n_blocks(self) -> int:
         return -(-len(self.pieces) // max(1, PIECES_IN_BLOCK // self.intake.first.grain))
 

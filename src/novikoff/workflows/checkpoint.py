@@ -148,5 +148,5 @@ def _fingerprint(data: Any) -> str:
     X = data.X
     digest = hashlib.sha256(json.dumps([X.shape, data.classes.tolist()]).encode())
     for array in (data.codes, *((X.data, X.indices, X.indptr) if is_sparse(X) else (X,))):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

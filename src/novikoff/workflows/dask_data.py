@@ -1,5 +1,6 @@
 """Dask arrays and data frames: as a source to learn from, and as rows to predict."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -32,10 +33,10 @@ def dask_source(X: Any, y: Any) -> Partitions:
     classes = encode(np.concatenate([seen for size, seen in found if size]))[0]
 
     blocks = []
-    for at in np.flatnonzero(sizes):
+    for at in np.flatnonzero(sizes).tolist():
         start, stop = starts[at : at + 2].tolist()
-        first = np.searchsorted(label_starts, start, side="right") - 1
-        covering = labels[first : np.searchsorted(label_starts, stop)]
+        first = bisect_right(label_starts, start) - 1
+        covering = labels[first : bisect_left(label_starts, stop)]
         make = partial(_block, classes, start, start - label_starts[first])
         blocks.append(task(make, matrices[at], *covering))
     preparation = Preparation.plain(max(widths), column_names(X))
@@ -101,7 +102,7 @@ def _matrix(*chunks: Any) -> Matrix:
 
 
 def _measure(X: Matrix) -> tuple[int, int, int]:
-    return *X.shape, matrix_bytes(X)
+    return X.shape[0], X.shape[1], matrix_bytes(X)
 
 
 def _survey(labels: Array) -> tuple[int, Array]:
