@@ -157,6 +157,19 @@ def test_fit_test_cross_validate_and_predict(novikoff, table, tmp_path, flags):
     assert np.not_equal(predicted, labels)[1:].sum() == found["training_errors"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        ("--gamma 2", "--gamma needs --kernel poly or rbf"),
+        ("--kernel rbf --degree 2", "--degree needs --kernel poly"),
+        ("--kernel rbf --gamma 0", "gamma must be"),
+        ("--kernel rbf --keep vote --max-support 5", "cannot be capped"),
+    ],
+)
+def test_senseless_flags_are_refused(novikoff, table, flags, reason):
+    assert reason in novikoff("fit", table, *flags.split(), status=2).stderr
+
+
 def test_a_gram_matrix_from_a_file(novikoff, tmp_path):
     (tmp_path / "gram.dat").write_text("18 21 6 1\n21 25 7 1\n6 7 2 -1\n")
     found = novikoff(

@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from strategies import noisy, tables
 
 from novikoff import DualPerceptron, InputError
+from novikoff.learn import kernel_loop
 from novikoff.workflows.fitting import fit
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import Problem
@@ -110,7 +111,8 @@ def test_every_way_to_give_a_kernel_makes_the_same_updates(density):
         {"max_support": 40, "max_iter": 4, "keep": "average"},
     ],
 )
-def test_the_memory_budget_changes_no_update(options):
+def test_the_memory_budget_changes_no_update(options, monkeypatch):
+    monkeypatch.setattr(kernel_loop, "SMALL_ROWS", 0)  # so that blocks give way to the whole
     X, y = noisy(1700, 3, classes=3)
     first, *others = (
         DualPerceptron(kernel="rbf", cache_size=size, trace=True, **options).fit(X, y)
@@ -166,6 +168,19 @@ def test_rbf_does_not_mind_where_the_origin_is():
     near, far = (DualPerceptron(kernel="rbf", gamma=1).fit(X + shift, y) for shift in (0, 1e9))
     assert np.array_equal(near.alpha_, far.alpha_)
     assert far.decision_function(X + 1e9) == pytest.approx(near.decision_function(X), abs=1e-4)
+
+
+@pytest.mark.parametrize(("top", "unit", "odd"), [(256, 255, 0), (256, 255, 1e-9), (9999, 1, 0)])
+def test_pixels_lose_nothing_to_single_precision(top, unit, odd):
+    X, y = np.random.default_rng(0).integers(0, top, (600, 150)) / unit, np.arange(600) % 2
+    X[0, 0], X[500:] = 1 / unit, X[500:] + odd
+    model = DualPerceptron(**SQUARED, max_iter=1, fit_intercept=False, trace=True)
+    scores = model.fit(X, y).trace_.scores
+    for rows in (X[:50], X[:50] + np.pi / 100, csr_array(X[:50] * np.eye(50, 150))):
+        direct = (rows @ X[model.support_].T) ** 2 @ model.dual_coef_[0]
+        assert abs(model.decision_function(rows) - direct).max() < 1e-11 * abs(direct).max()
+    expected = model.set_params(kernel="precomputed").fit((X @ X.T) ** 2, y).trace_.scores
+    assert abs(scores - expected).max() < 1e-12 * abs(expected).max()
 
 
 def test_a_clean_pass_never_rests_on_rounding():

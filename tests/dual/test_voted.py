@@ -17,7 +17,7 @@ PASSES = 3
 
 def voters(X, y, **rule):
     """The weights after each visit: one that survives n rows is listed n times."""
-    v, found = None, []
+    found = []
     shape = (max(y) + 1, X.shape[1] + 1) if rule.get("joint") else X.shape[1] + 1
     v = np.zeros(shape)
     for i in list(range(len(y))) * PASSES:
@@ -76,6 +76,14 @@ def test_voting_sees_through_noise(kernel):
     model = VotedPerceptron(kernel=kernel).fit(X[:2000], y[:2000])
     assert model.n_iter_ == 10 and model.votes_.sum() == 20_000
     assert model.score(X[2000:], clean[2000:]) > 0.88
+
+
+def test_many_rows_get_the_votes_that_each_gets_alone():
+    X, y = noisy(1000, 4)
+    model = VotedPerceptron().fit(X, y)
+    alone = [model.decision_function([row])[0] for row in X[:50]]
+    assert model.n_updates_ > 2000
+    assert model.decision_function(X)[:50] == pytest.approx(alone)
 
 
 def test_a_run_without_updates():

@@ -7,8 +7,10 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.estimators.base import Classifier
 from novikoff.model.kernel import KernelModel
+from novikoff.model.kernel_function import require_finite
 from novikoff.model.linear import LinearModel
-from novikoff.model.source import Array
+from novikoff.model.matrix import as_matrix
+from novikoff.model.source import Array, Matrix
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.options import Options
 
@@ -20,6 +22,11 @@ class KernelClassifier(Classifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+    def _matrix(self, X: Any) -> Matrix:
+        if self.kernel == "precomputed" and isinstance(X, np.ndarray):
+            require_finite(as_matrix(X, any_layout=True))  # scikit-learn names NaN before a width
+        return super()._matrix(X)
 
 
 class DualPerceptron(KernelClassifier):
@@ -110,5 +117,7 @@ class DualPerceptron(KernelClassifier):
         model = self.model_ = result.model
         assert isinstance(model, KernelModel | LinearModel) and result.alpha is not None
         self.alpha_, self.intercept_ = result.alpha, model.intercept
-        linear = isinstance(model, LinearModel)
-        self.support_ = np.flatnonzero(self.alpha_) if linear else model.support.positions
+        if isinstance(model, KernelModel):
+            self.support_ = model.support.positions
+        else:
+            self.support_ = np.flatnonzero(self.alpha_)

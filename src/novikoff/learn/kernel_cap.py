@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 
 from novikoff.errors import InputError
 from novikoff.learn.kernel_loop import OrderedLoop
+from novikoff.learn.kernel_values import STRIP, each
 from novikoff.learn.loop import Onlookers
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import Sweeper
@@ -24,23 +25,25 @@ DEPENDENT = 1e-10  # of the largest K(x, x): a row this near the others' span ad
 class Span:
     """The span of some of the `points`. `rows` are those of them that it needs."""
 
-    def __init__(self, kernel: Kernel, points: Points, rows: Array) -> None:
+    def __init__(self, kernel: Kernel, points: Points, rows: Array, threads: int) -> None:
         gram = kernel.values(points[rows], points[rows])
         factor, pivots, rank, _ = lapack.dpstrf(gram, DEPENDENT * gram.diagonal().max(), lower=True)
         if not rank:
             raise InputError("The first support rows have no length in this kernel. Raise the cap.")
-        self.kernel, self.points = kernel, points
+        self.kernel, self.points, self.threads = kernel, points, threads
         self.rows = rows[pivots[:rank] - 1]
         self.basis = points[self.rows]
         # Each line is one direction of the basis, as weights on `rows`.
         self.directions = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=True)[0])
 
-    @np.errstate(all="ignore")
     def coordinates(self, rows: Array) -> Array:
         found = np.empty((len(rows), len(self.rows)))
-        for part in strips(*found.shape, VALUES_AT_ONCE):
+
+        def fill(part: slice) -> None:
             values = self.kernel.values(self.points[rows[part]], self.basis)
             np.matmul(values, self.directions.T, out=found[part])
+
+        each(fill, strips(len(rows), 1, STRIP), self.threads)
         return found
 
 

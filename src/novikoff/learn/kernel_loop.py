@@ -25,7 +25,7 @@ from novikoff.model.source import Array, ArraySource, Block, Matrix
 
 BLOCK = 128
 MOST_PENDING = 192  # updated rows that may wait before every score catches up
-SMALL_ROWS = 1500  # blocks cannot save much of a Gram matrix this small
+SMALL_ROWS = 5000  # blocks cannot save much of a Gram matrix this small
 ROWS_PER_PASS = 512  # a pass in blocks costs as much as this many rows of the whole matrix
 
 

@@ -110,8 +110,9 @@ class Trace(Sequence[Step]):
 
     def end_with(self, weights: Array, note: str) -> None:
         """Mark that the fit returned these weights, not the last ones."""
-        w, b = weights[:, :-1], weights[:, -1]
-        w, b = (w[0], float(b[0])) if len(weights) == 1 else (w, b)
+        alone = len(weights) == 1
+        w = weights[0, :-1] if alone else weights[:, :-1]
+        b = float(weights[0, -1]) if alone else weights[:, -1]
         self.returned = Step(None, None, None, None, None, w, b, note=note)
 
     def weights_at(self, counts: Any) -> Array:

@@ -11,7 +11,7 @@ from novikoff.errors import InputError
 from novikoff.model.base import Model
 from novikoff.model.kernel_function import Kernel, Points, require_finite, strips
 from novikoff.model.linear import line_count
-from novikoff.model.matrix import dense
+from novikoff.model.matrix import dense, is_sparse
 from novikoff.model.numbers import matrix_from_json, matrix_to_json, vector_from_json
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
@@ -38,12 +38,13 @@ class Support:
 
     def values(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """K(x, z) for a few rows x of X at a time, and every support row z."""
-        width = min(max(len(self), X.shape[1]), VALUES_AT_ONCE // FEWEST_ROWS)
+        centre = self._basis.centre if len(self) else None
+        copied = 0 if is_sparse(X) and centre is None else X.shape[1]
+        width = min(max(len(self), copied), VALUES_AT_ONCE // FEWEST_ROWS)
         for part in strips(X.shape[0], width, VALUES_AT_ONCE):
             require_finite(rows := X[part], part.start)
             if len(self):
-                points = self.kernel.points(rows, self._basis.centre)
-                yield part, self.kernel.values(points, self._basis)
+                yield part, self.kernel.values(self.kernel.points(rows, centre), self._basis)
             else:
                 yield part, np.zeros((rows.shape[0], 0))
 

@@ -22,6 +22,9 @@ MAX_DEGREE = 1000
 CACHED_VALUES = 1 << 16  # so many stay in the processor's cache from one step to the next
 DENSE_SHARE, DENSE_VALUES = 0.03, 1 << 25  # sparse rows this full and this few go through BLAS
 FAR_OUT = 1e3  # past this gamma |x|^2, expanding |x - z|^2 would lose digits that matter
+WIDE = 100  # with fewer columns, the products are not what takes the time
+EXACT_IN_SINGLE = 1 << 24
+ROUNDING = 2 * float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +34,13 @@ class Points:
     X: Matrix
     extra: Array  # rbf: gamma |x|^2 of each row; precomputed: its column of the Gram matrix
     centre: Array | None = None  # what was taken from each row
+    unit: float = 1.0  # of X
 
     def __len__(self) -> int:
         return len(self.extra)
 
     def __getitem__(self, rows: Any) -> "Points":
-        return Points(self.X[rows], self.extra[rows], self.centre)
+        return Points(self.X[rows], self.extra[rows], self.centre, self.unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +66,7 @@ class Kernel:
             return Points(X, positions)
         points = self.points(X, None)
         if points.extra.max(initial=0) > FAR_OUT and not is_sparse(points.X):
-            return self.points(X, points.X.mean(axis=0))
+            return self.points(X, points.X.mean(axis=0, dtype=np.float64) * points.unit)
         return points
 
     @np.errstate(all="ignore")
@@ -74,19 +78,25 @@ class Kernel:
         if is_sparse(X) and size <= DENSE_VALUES and DENSE_SHARE * size <= X.nnz:
             X = X.toarray()
         X = X.astype(np.float64, copy=False) if centre is None else dense(X) - centre
-        if self.name != "rbf":
-            return Points(X, np.zeros(X.shape[0]))
-        squares = np.asarray(X.multiply(X).sum(axis=1)) if is_sparse(X) else np.vecdot(X, X)
-        return Points(X, self.gamma * squares.ravel(), centre)
+        squares = np.zeros(X.shape[0])
+        if self.name == "rbf":
+            squares[:] = np.ravel(X.multiply(X).sum(axis=1)) if is_sparse(X) else np.vecdot(X, X)
+        X, unit = _in_whole_units(X)
+        return Points(X, self.gamma * squares, centre, unit)
 
     @np.errstate(all="ignore")
-    def values(self, left: Points, right: Points) -> Array:
+    def values(self, left: Points, right: Points, out: Array | None = None) -> Array:
         """K(x, z), with a line for each x on the left. Overflow is the caller's to find."""
+        values = np.empty((len(left), len(right))) if out is None else out
         if self.name == "precomputed":
-            return np.asarray(dense(left.X[:, right.extra]), np.float64)
-        if self.function is not None:
-            return self._called(left, right)
-        values = np.asarray(dense(left.X @ right.X.T))
+            values[:] = dense(left.X[:, right.extra])
+        elif self.function is not None:
+            values[:] = self._called(left, right)
+        elif all(isinstance(X, np.ndarray) and X.itemsize == 8 for X in (left.X, right.X)):
+            np.matmul(left.X, right.X.T, out=values)
+        else:
+            products = dense(left.X @ right.X.T)
+            np.multiply(products, left.unit * right.unit, out=values, dtype=np.float64)
         for part in strips(len(left), len(right), CACHED_VALUES):
             if self.name == "poly":
                 self._raise(values[part])
@@ -146,6 +156,25 @@ class Kernel:
         if not np.isfinite(values).all():
             raise InputError("The kernel returned NaN or infinity.")
         return values
+
+
+def _in_whole_units(X: Matrix) -> tuple[Matrix, float]:
+    """Pixels, counts and the like as whole numbers in single precision; anything else as it is.
+
+    Single precision is twice as fast, and sums small whole numbers exactly.
+    """
+    if is_sparse(X) or X.shape[1] < WIDE:
+        return X, 1.0
+    sizes = np.abs(X[: CACHED_VALUES // X.shape[1] + 1])
+    unit, counts = float(np.where(sizes > 0, sizes, np.inf).min()), np.empty(X.shape, np.float32)
+    for part in strips(len(X), X.shape[1], CACHED_VALUES):
+        scaled = X[part] / unit
+        whole = counts[part] = np.rint(scaled)
+        scaled -= whole
+        longest = np.vecdot(whole, whole).max()
+        if not (0 < longest < EXACT_IN_SINGLE and np.abs(scaled).max() <= ROUNDING * longest**0.5):
+            return X, 1.0
+    return counts, unit
 
 
 def strips(lines: int, width: int, most_values: int) -> Iterator[slice]:

@@ -11,14 +11,17 @@ import numpy as np
 
 from novikoff.model.base import Model
 from novikoff.model.kernel import Support, finite_scores, indices_from_json
-from novikoff.model.kernel_function import CACHED_VALUES, strips
+from novikoff.model.kernel_function import CACHED_VALUES, require_finite, strips
 from novikoff.model.linear import line_count
+from novikoff.model.matrix import dense
 from novikoff.model.numbers import vector_from_json
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Matrix
 from novikoff.model.text import count
 
 MOST_VOTES = 1 << 53
+NARROW = 128
+PLANES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class Line:
     slots: Array
     steps: Array
     biases: Array
+    votes: Array
+    votes_in_all: float
 
     def scores(self, values: Array) -> Array:
         """After each of the updates, for each row of these kernel values."""
@@ -67,8 +72,14 @@ class VotedModel(Model):
         lines = [self._line(k) for k in range(len(self.start_votes))]
         poll = self._poll_sides if self.rivals is None else self._poll_classes
         shares = np.empty((X.shape[0], len(lines)))
-        for part, values in self.support.values(X):
-            shares[part] = poll(lines, values)
+        linear = self.support.kernel.name == "linear" and self.rivals is None
+        if linear and X.shape[1] <= min(NARROW, X.shape[0]):
+            require_finite(X)
+            for k, line in enumerate(lines):
+                shares[:, k] = self._poll_planes(line, X)
+        else:
+            for part, values in self.support.values(X):
+                shares[part] = poll(lines, values)
         return 2 * shares - 1
 
     def to_json(self) -> dict[str, Any]:
@@ -102,16 +113,29 @@ class VotedModel(Model):
         added = self.lines == k
         updates = np.flatnonzero(added if self.rivals is None else added | (self.rivals == k))
         steps = np.where(added[updates], self.steps[updates], -self.steps[updates])
-        return Line(updates, self.slots[updates], steps, np.cumsum(steps) * self.fit_intercept)
+        biases, votes = np.cumsum(steps) * self.fit_intercept, self.votes[updates].astype(float)
+        in_all = max(votes.sum() + self.start_votes[k], 1)
+        return Line(updates, self.slots[updates], steps, biases, votes, in_all)
+
+    def _poll_planes(self, line: Line, X: Matrix) -> Array:
+        """`_poll_sides` for few columns, where it is faster to rebuild w, a few at a time."""
+        votes, w = np.zeros(X.shape[0]), np.zeros((1, X.shape[1]))
+        for some in strips(len(line.steps), 1, PLANES_AT_ONCE):
+            changes = dense(self.support.rows[line.slots[some]]) * line.steps[some, None]
+            w = np.cumsum(np.concatenate([w[-1:], changes]), axis=0)[1:]
+            for part in strips(X.shape[0], len(w), 4 * CACHED_VALUES):
+                scores = dense(X[part]) @ w.T
+                finite_scores(scores[:, -1])
+                votes[part] += np.einsum("ij,j", scores > -line.biases[some], line.votes[some])
+        return votes / line.votes_in_all
 
     def _poll_sides(self, lines: list[Line], values: Array) -> Array:
         """Each weight vector votes for its class if its score is above zero."""
         shares = np.empty((len(values), len(lines)))
         for k, line in enumerate(lines):
-            votes = self.votes[line.updates].astype(np.float64)
-            for part in strips(len(values), len(votes), CACHED_VALUES):
-                shares[part, k] = (line.scores(values[part]) > 0) @ votes
-            shares[:, k] /= max(votes.sum() + self.start_votes[k], 1)
+            for part in strips(len(values), len(line.votes), CACHED_VALUES):
+                ayes = np.einsum("ij,j", line.scores(values[part]) > 0, line.votes)
+                shares[part, k] = ayes / line.votes_in_all
         return shares
 
     def _poll_classes(self, lines: list[Line], values: Array) -> Array:

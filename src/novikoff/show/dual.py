@@ -28,7 +28,7 @@ def dual_lines(fit: Fit, row_numbers: RowNumbers) -> list[str]:
     bias = fit.run.state.weights[:, -1] * fit.run.unit
     lines.append(f"b = {number(bias[0]) if len(bias) == 1 else _listed(bias)}")
     if fit.settings.keep != "last":
-        lines.append("These are alpha and b after the last update; the model below is not.")
+        lines.append("(after the last update; the model below keeps other weights)")
     ranked = _ranked(fit.alpha)
     lines += ["", f"{count(len(ranked), 'row')} with alpha > 0, hardest to place first"]
     shown = ranked[:RANKED_ROWS]

@@ -40,6 +40,8 @@ def check_kernel_options(options: Options) -> None:
 def choose_kernel(options: Options, problem: Problem, block: Block) -> Kernel:
     """`block` holds the rows to train on."""
     require_finite(block.X)
+    if block.rows is not None and block.y.min() == block.y.max():
+        raise InputError("Only one class has rows of a weight above zero.")
     if callable(options.kernel):
         return Kernel("callable", function=options.kernel)
     if options.kernel == "precomputed":

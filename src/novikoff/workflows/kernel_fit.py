@@ -11,13 +11,14 @@ from novikoff.learn.kernel_ending import run_kernel_until_stalled, train_to_clea
 from novikoff.learn.kernel_loop import KernelLoop
 from novikoff.learn.kernel_tally import CappedTally, SupportFull, Tally
 from novikoff.learn.kernel_trace import KernelTrace
-from novikoff.learn.kernel_values import KernelValues
+from novikoff.learn.kernel_values import STRIP, KernelValues
 from novikoff.learn.loop import Loop, Onlookers
 from novikoff.learn.outcome import CLEAN_PASS
 from novikoff.learn.run import Run
 from novikoff.learn.training import train
 from novikoff.model.kernel import KernelModel
 from novikoff.model.source import Array, ArraySource, Block
+from novikoff.proof.blas import one_thread
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import Plan, lane_accuracy
 from novikoff.workflows.kernel_choice import choose_kernel
@@ -47,12 +48,23 @@ class KernelFit(Fit):
 
 
 def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
-    problem, source, budget = plan.problem, plan.source, options.cache_size * MEGABYTE
-    if not isinstance(source, ArraySource):
+    if not isinstance(plan.source, ArraySource):
         raise InputError(
             "A kernel compares each row with the others, so it needs them all in memory. Leave "
             "out --stream, or use the linear kernel."
         )
+    # A user's function may not be safe to call from two threads.
+    if callable(options.kernel) or plan.source.n_rows <= STRIP:
+        return _fit_within_cap(plan, plan.source, options, onlookers, 1)
+    # Our threads share the powers and exponentials too, and do not wait for each other.
+    with one_thread():
+        return _fit_within_cap(plan, plan.source, options, onlookers, plan.settings.threads)
+
+
+def _fit_within_cap(
+    plan: Plan, source: ArraySource, options: Options, onlookers: Onlookers, threads: int
+) -> KernelFit:
+    problem, budget = plan.problem, options.cache_size * MEGABYTE
     kernel = choose_kernel(options, problem, source.block)
     expansion = Expansion(problem, kernel, source.block)
     points = kernel.basis(source.block.X, expansion.positions)
@@ -62,7 +74,7 @@ def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
         cap = options.max_support
         tally = CappedTally(run, problem.n_rows, cap) if cap else Tally(run, problem.n_rows)
         return _fit(
-            KernelLoop(run, source, onlookers, KernelValues(kernel, points, budget)),
+            KernelLoop(run, source, onlookers, KernelValues(kernel, points, budget, threads)),
             plan, options, expansion, tally,
         )  # fmt: skip
     except SupportFull as full:
@@ -70,7 +82,7 @@ def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
 
     from novikoff.learn.kernel_cap import Span, SpanLoop
 
-    span = Span(kernel, points, rows)
+    span = Span(kernel, points, rows, threads)
     run = Run(plan.settings, len(problem.classes), len(span.rows))
     tally = Tally(run, problem.n_rows)
     capped = CappedExpansion(problem, kernel, source.block, span)
