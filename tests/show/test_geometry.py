@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from matplotlib.path import Path
@@ -72,6 +72,10 @@ def anywhere(picture, count=400):
     return np.random.default_rng(0).uniform(low, high, (count, len(low)))
 
 
+def way_along(points):
+    return np.nansum(np.hypot(*np.diff(points, axis=0).T))
+
+
 def clouds(features, classes, rows=60):
     chance = np.random.default_rng(features * classes)
     y = np.arange(rows) % classes
@@ -81,11 +85,17 @@ def clouds(features, classes, rows=60):
 @given(
     st.sampled_from([1, 3, 5]).flatmap(lambda k: arrays(int, (k, 3), elements=st.integers(-2, 2)))
 )
+@example(np.array([[0, 0, 0], [0.3, 0.7, 0.1], [-0.3, -0.7, -0.1], [0.3, 0.7, 0.1]]))
 def test_regions_are_the_predictions_with_ties_and_zero_weights(weights):
     model = linear(weights)
     picture = picture_of(model, np.array([[-2.0, -1], [3, 2]]))
     points = anywhere(picture)
     assert shade_at(picture, points).tolist() == model.predict(points).tolist()
+    # Each stretch of the boundary is an edge of two regions.
+    edges = sum(way_along(np.vstack([mark.at, mark.at[:1]])) for mark in marks(picture, "region"))
+    walls = 2 * sum(axis.high - axis.low for axis in picture.axes)
+    drawn = sum(way_along(mark.at) for mark in marks(picture, "boundary"))
+    assert 2 * drawn == pytest.approx(edges - walls, abs=1e-5)
     for mark in marks(picture, "boundary"):
         scores = model.scores(np.vstack(mark.pieces))
         gaps = scores[:, 0] if len(weights) == 1 else np.diff(np.sort(scores)[:, -2:])

@@ -1,6 +1,7 @@
 """Which class each place in view is given: regions, and the boundary between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array
 from novikoff.show.geometry.rows import leads
-from novikoff.show.geometry.shapes import SQUARE, Box, clip, section
+from novikoff.show.geometry.shapes import SQUARE, Box, Polygon, area, clip, section
+
+TIE = 1e-9  # scores this close, relative to their size, differ only by rounding
+SLIVER = 1e-12  # an area that rounding can leave of a region that is only a line
 
 
 class Flat:
@@ -27,19 +31,13 @@ class Flat:
         return Flat(self.planes[line : line + 1], self.box)
 
     def regions(self) -> dict[int, list[Array]]:
-        if len(self.box.half) == 3:
-            return {}
-        shapes = {}
-        for place, own in enumerate(self.scores):
-            gaps = own - self.scores
-            if gaps[:place].any(axis=1).all():  # a tie goes to the earlier class
-                shapes[place] = clip(SQUARE, gaps.tolist())
-        return {place: [self.box.outward(at)] for place, at in shapes.items() if len(at) > 2}
+        return {place: [self.box.outward(shape)] for place, shape in self._shapes.items()}
 
     def boundary(self) -> list[Array]:
         pieces = []
-        for a, b in combinations(range(len(self.scores)), 2):
+        for a, b in self._neighbours():
             others = np.delete(self.scores[a] - self.scores, [a, b], axis=0)
+            others[:, -1] += TIE * abs(others).max(axis=1)  # a third class may tie all along it
             piece = clip(section(self.scores[a] - self.scores[b], self.box), others.tolist())
             if len(piece) >= len(self.box.half):
                 pieces.append(self.box.outward(piece))
@@ -50,10 +48,32 @@ class Flat:
         lift = np.zeros(self.scores.shape[1])
         lift[-1] = score
         sides = [lift + self.scores[1], lift - self.scores[1]]
-        area = clip(SQUARE, sides) if len(self.box.half) == 2 else []
+        strip = clip(SQUARE, sides) if len(self.box.half) == 2 else []
         edges = [section(side, self.box) for side in sides]
         outward = self.box.outward
-        return [outward(area)] if area else [], [outward(edge) for edge in edges if len(edge) > 1]
+        return [outward(strip)] if strip else [], [outward(edge) for edge in edges if len(edge) > 1]
+
+    @cached_property
+    def _shapes(self) -> dict[int, Polygon]:
+        """Each class's region, in the box's units. In space none is shaded."""
+        shapes = {}
+        for place, own in enumerate(self.scores if len(self.box.half) == 2 else ()):
+            gaps = own - self.scores
+            if gaps[:place].any(axis=1).all():  # a tie goes to the earlier class
+                shapes[place] = clip(SQUARE, gaps.tolist())
+        return {place: shape for place, shape in shapes.items() if area(shape) > SLIVER}
+
+    def _neighbours(self) -> Iterable[tuple[int, int]]:
+        """Pairs of classes that may meet: in the plane, those that tie at a region's corner."""
+        if len(self.box.half) == 3:
+            return combinations(range(len(self.scores)), 2)
+        pairs = []
+        for a, shape in self._shapes.items():
+            gaps = self.scores[a] - self.scores
+            nearest = (gaps[:, :-1] @ np.array(shape).T).min(axis=1) + gaps[:, -1]
+            tied = np.flatnonzero(nearest <= TIE * abs(gaps).max(axis=1)).tolist()
+            pairs += [(a, b) for b in tied if b > a and b in self._shapes]
+        return pairs
 
 
 class Curved:

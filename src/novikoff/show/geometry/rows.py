@@ -8,9 +8,9 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.base import as_prepared
 from novikoff.model.dataset import UNKNOWN, UNLABELLED, Dataset
-from novikoff.model.matrix import as_matrix, check_finite
+from novikoff.model.matrix import as_matrix, check_finite, is_dask
 from novikoff.model.preparation import Preparation
-from novikoff.model.source import Array, Matrix
+from novikoff.model.source import Array, Matrix, Source
 from novikoff.workflows.labels import as_labels, positions
 
 MOST_DRAWN = 2000
@@ -28,7 +28,7 @@ class Rows:
     @classmethod
     def of(cls, X: Any, y: Any, classes: Array, preparation: Preparation) -> "Rows":
         """A Dataset's rows are numbered as in its file, and an array's from 0."""
-        if type(X).__module__.startswith("dask") or hasattr(X, "blocks"):
+        if is_dask(X) or isinstance(X, Source):
             raise InputError("A picture needs the rows in memory. Pass a sample of them.")
         matrix = as_matrix(as_prepared(X, preparation))
         places = np.arange(matrix.shape[0])

@@ -66,6 +66,8 @@ def clip(shape: Polygon, planes: Sequence[Sequence[float]]) -> Polygon:
     """The part of a convex polygon or a segment where each plane (w, b) scores 0 or more."""
     for plane in planes:
         scores = [sum(map(mul, point, plane)) + plane[-1] for point in shape]
+        if min(scores, default=0) >= 0:
+            continue
         kept = []
         for at, (point, score) in enumerate(zip(shape, scores, strict=True)):
             previous, before = shape[at - 1], scores[at - 1]
@@ -76,6 +78,11 @@ def clip(shape: Polygon, planes: Sequence[Sequence[float]]) -> Polygon:
                 kept.append(point)
         shape = kept
     return shape
+
+
+def area(shape: Polygon) -> float:
+    turns = zip(shape, shape[1:] + shape[:1], strict=True)
+    return abs(sum(ax * by - ay * bx for (ax, ay), (bx, by) in turns)) / 2
 
 
 def section(plane: Array, box: Box) -> Polygon:
