@@ -84,6 +84,7 @@ class Data(NamedTuple):
     labels: Array
     weights: Array  # empty when every row weighs 1
     every_row: Array  # 0, 1, 2, ...
+    signed_columns: Array  # y (x, 1), column by row, for the pocket on narrow data; else empty
     radius: float  # an upper bound on |(x, 1)|
     rounding: float  # two sums of one score differ by less than rounding * |(w, b)|
     tile: int  # rows that stay in the cache while every lane visits them

@@ -21,7 +21,7 @@ HELD, VISITS_LEFT, CLAIMED, UNFINISHED = range(4)
 @kernel
 def relay(
     form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, baton: Array,
-    penalty: Penalty | None,
+    together: bool, penalty: Penalty | None,
 ) -> None:  # fmt: skip
     """`advance`, for every thread that calls it with the same arguments."""
     cursor, size, end = walk.cursor[0], len(walk.order), 0
@@ -37,9 +37,10 @@ def relay(
         baton[CLAIMED] = end = min(start + data.tile, this_pass + size)
         baton[VISITS_LEFT] -= data.tile
         exchange(baton, HELD, 0)
-        for row in walk.order[start - this_pass : end - this_pass]:
-            fetch_row(data.rows, row, True)
-            peek(data.labels, row)
+        if together:
+            for row in walk.order[start - this_pass : end - this_pass]:
+                fetch_row(data.rows, row, True)
+                peek(data.labels, row)
 
 
 @inlined

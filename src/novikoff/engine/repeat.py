@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import records
+from novikoff.engine.counting import count_mistakes
 from novikoff.engine.jit import kernel
 from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Rule, Sides, State, Walk
-from novikoff.engine.sweep import advance, count_mistakes, try_pocket
+from novikoff.engine.sweep import advance
 from novikoff.model.source import Array
 
 ENDLESS = 1 << 62
@@ -38,7 +39,7 @@ def repeat(
             for row in range(len(walk.order)):
                 walk.order[row] = row
         if pocket is not None:
-            try_pocket(form, data, state, walk, 0, pocket)
+            pocket[0, :] = 0.0
 
         advance(form, rule, data, state, walk, state.history.shape[1], ENDLESS, None, pocket)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import records
+from novikoff.engine.counting import count_mistakes, try_pocket
 from novikoff.engine.jit import inlined, kernel, reordered
 from novikoff.engine.mistakes import next_mistake, row_weight
 from novikoff.engine.orders import draw_order, shuffle_part
@@ -127,39 +128,6 @@ def _measure(form: Any, data: Data, state: State, walk: Walk) -> None:
         if state.lanes[k].passes > passes:
             entry = state.history[k, passes]
             entry.errors, _, entry.loss = count_mistakes(form, data, state, walk, k, 0.0, np.inf)
-
-
-@kernel
-def count_mistakes(
-    form: Any, data: Data, state: State, walk: Walk, k: int, margin: float, enough: float
-) -> tuple[int, float, float]:
-    """The mistakes' number, weight and loss. Counting ends once they weigh `enough`."""
-    lane, size = state.lanes[k], len(data.labels)
-    errors, weight, loss, at = 0, 0.0, 0.0, 0
-    while weight < enough:
-        at, lead, _ = next_mistake(
-            form, data, state.weights, lane, k, margin, walk, data.every_row, at, size
-        )
-        if at == size:
-            break
-        errors += 1
-        weight += row_weight(data, lane, at)
-        loss -= lead
-        at += 1
-    return errors, weight, loss
-
-
-@kernel
-def try_pocket(form: Any, data: Data, state: State, walk: Walk, k: int, pocket: Array) -> None:
-    """Keep the weights if they make fewer mistakes than any before them."""
-    lane = state.lanes[k]
-    _, errors, _ = count_mistakes(form, data, state, walk, k, 0.0, lane.pocket_errors)
-    if errors < lane.pocket_errors:
-        lane.pocket_errors = errors
-        first, last = lines_of(form, k)
-        for line in range(first, last):
-            for j in range(pocket.shape[1]):
-                pocket[line, j] = state.weights[line, j]
 
 
 @inlined

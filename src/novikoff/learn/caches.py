@@ -1,5 +1,8 @@
 """Fitting a sweep to the processor's caches and cores. Nothing here changes a result."""
 
+import time
+from functools import partial
+
 import numpy as np
 
 from novikoff.engine import records, relay
@@ -14,6 +17,7 @@ from novikoff.model.threads import beside
 NEAREST, OWN, SHARED, PAGE = 24 << 10, 256 << 10, 16 << 20, 4096
 PREFETCHED = 6144
 FEW_ROWS, MANY_ROWS = 32, 256
+TRIALS_APART = 16  # in lengths of a trial, and more as the run goes on
 
 
 def tile(row_bytes: int, shared_by_lanes: bool) -> int:
@@ -49,18 +53,35 @@ def worth_a_relay(run: Run, data: Data, size: int) -> bool:
     return even and data.whole and isinstance(data.rows, np.ndarray | Sparse) and size > SHARED
 
 
-def advance_in_relay(
-    run: Run, data: Data, walk: Walk, last_pass: int, visits: int, row_bytes: int
-) -> bool:
-    baton = _padded(np.zeros(4, np.int64))
-    baton[relay.VISITS_LEFT] = visits
-    data = data._replace(lookahead=0, tile=OWN // row_bytes + 1)
-    arguments = run.form, run.rule, data, run.state, walk, last_pass, baton, run.penalty
-    partner = beside(relay.relay, *arguments)
-    relay.relay(*arguments)
-    if not partner.cancel():
-        partner.result()
-    return bool(baton[relay.UNFINISHED])
+class Relay:
+    """Sweeps in relay whenever that has just proved quicker than sweeping alone.
+
+    It is slower on a busy machine, and where cores are far apart and the weights change a lot.
+    """
+
+    def __init__(self, row_bytes: int) -> None:
+        self.stretch, self.trial = OWN // row_bytes + 1, SHARED // 2 // row_bytes + 1
+        self.calls, self.speeds = 0, [0.0, 0.0]  # alone, together
+
+    def advance(self, run: Run, data: Data, walk: Walk, last_pass: int, visits: int) -> bool:
+        rounds, turn = divmod(self.calls, 3)
+        self.calls += 1
+        together = self.speeds[1] > self.speeds[0] if turn == 2 else turn == 1
+        baton = _padded(np.zeros(4, np.int64))
+        length = self.trial * (TRIALS_APART * (rounds + 1) if turn == 2 else 1)
+        baton[relay.VISITS_LEFT] = min(visits, length)
+        data = data._replace(lookahead=0, tile=self.stretch) if together else data
+        arguments = run.form, run.rule, data, run.state, walk, last_pass, baton, together
+        sweep = partial(relay.relay, *arguments, run.penalty)
+
+        began, visited = time.perf_counter(), run.state.lanes["visits"].item()
+        partner = beside(sweep) if together else None
+        sweep()
+        if partner and not partner.cancel():
+            partner.result()
+        visited = run.state.lanes["visits"].item() - visited
+        self.speeds[together] = visited / (time.perf_counter() - began)
+        return bool(baton[relay.UNFINISHED])
 
 
 def _padded(array: Array) -> Array:

@@ -31,10 +31,10 @@ def repeated(settings: Settings, block: Block, test: Block, seeds: Array) -> Arr
     """A RESULT record for each seed."""
     run = Run(settings, 2, block.X.shape[1])
     run.make_room(passes := settings.max_passes or DEFAULT_PASSES)
+    sweeper, tested = Sweeper(run, block, True), Sweeper(run, test, True).data
     state = run.state._replace(
         lanes=np.repeat(run.state.lanes, 2), history=run.state.history[:, :passes].copy()
     )
-    sweeper, tested = Sweeper(run, block, True), Sweeper(run, test, True).data
     results = np.zeros(len(seeds), RESULT)
     repeat(
         run.form, run.rule, sweeper.data, tested, state, sweeper.walks[0], run.pocket,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import jit, records, sweep
+from novikoff.engine.counting import count_mistakes, try_pocket
 from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Walk
 from novikoff.engine.rows import GROUP, as_rows, frozen
@@ -25,10 +26,12 @@ ROW_OVERHEAD = 30  # what a visit costs beside its multiply-adds
 THREADED_WORK = 500_000  # less than this is over before another thread has woken
 TINY_WORK = 20_000  # a pass that plain Python gets through in a few hundredths of a second
 MANY_PASSES = 1024  # the history grows by at least this
+NARROW_COLUMNS, NARROW_ROWS = 16, 20_000
 LOG_BYTES = 4 << 20
 EPSILON = float(np.finfo(np.float64).eps)
 
 NOTHING = np.zeros(0)
+NO_COLUMNS = np.zeros((0, 0))
 NO_LOG = np.zeros(0, records.UPDATE)
 NO_SNAPSHOTS = np.zeros((0, 0, 0))
 
@@ -47,12 +50,13 @@ class Sweeper:
         self.row_work = (entries + ROW_OVERHEAD) * len(run.state.weights)
         self.tiny = size * self.row_work <= TINY_WORK
         self.threads = run.settings.threads if size * self.row_work > THREADED_WORK else 1
+        self.relay = caches.Relay(self.row_bytes)
         self.data = self._describe(whole, radius)
         self.walks = [self._walk(lanes) for lanes in self._teams()]
         if run.pocket is not None and run.state.lanes["pocket_errors"][0] == np.inf:
             for k in range(len(run.state.lanes)):
                 arguments = run.form, self.data, run.state, self.walks[0], k, run.pocket
-                self._call(sweep.try_pocket, *arguments)
+                self._call(try_pocket, *arguments)
 
     def advance(
         self,
@@ -78,7 +82,9 @@ class Sweeper:
     def pass_over(self, X: Array, codes: Any) -> None:
         """One pass over other rows, put in the place of a `tiny` block that is the sweeper's own."""
         run, flat = self.run, X.ravel()
-        radius = math.sqrt(np.vdot(flat, flat) * 1.001 + 1)  # of all the rows, so no less than one's
+        radius = math.sqrt(
+            np.vdot(flat, flat) * 1.001 + 1
+        )  # of all the rows, so no less than one's
         if not radius <= self.data.radius:
             _check_size(radius, Block(X, codes))
             self.data = self.data._replace(radius=radius, rounding=_rounding(X, radius))
@@ -94,7 +100,7 @@ class Sweeper:
         lanes = self.run.state.lanes.copy()
         lanes["scale"] = 1.0
         state = self.run.state._replace(weights=weights, lanes=lanes)
-        count = partial(self._call, sweep.count_mistakes, self.run.form, self.data, state)
+        count = partial(self._call, count_mistakes, self.run.form, self.data, state)
         return np.array([count(self.walks[0], k, 0.0, np.inf)[::2] for k in range(len(lanes))])
 
     def _step(self, data: Data, last_pass: int, walk: Walk) -> bool:
@@ -104,7 +110,7 @@ class Sweeper:
             if len(self.walks) > 1:
                 return caches.advance_apart(run, data, walk, last_pass, visits)
             if caches.worth_a_relay(run, data, len(walk.order) * self.row_bytes):
-                return caches.advance_in_relay(run, data, walk, last_pass, visits, self.row_bytes)
+                return self.relay.advance(run, data, walk, last_pass, visits)
         elif self.tiny and jit.worth_interpreting():
             visits = TINY_WORK // self.row_work + 1
         return self._call(
@@ -139,12 +145,21 @@ class Sweeper:
             labels=frozen(block.y),
             weights=frozen(NOTHING if block.weights is None else block.weights),
             every_row=np.arange(size, dtype=np.uint32),
+            signed_columns=NO_COLUMNS if self.run.pocket is None else self._signed_columns(),
             radius=radius,
             rounding=_rounding(block.X, radius),
             tile=caches.tile(self.row_bytes, shared),
             lookahead=caches.lookahead(size, self.row_bytes),
             whole=whole,
         )
+
+    def _signed_columns(self) -> Array:
+        X, y = self.block.X, self.block.y
+        plain = isinstance(X, np.ndarray) and self.block.weights is None
+        narrow = X.shape[1] <= NARROW_COLUMNS and len(y) <= NARROW_ROWS
+        if not (plain and narrow and len(self.run.state.weights) == 1):
+            return NO_COLUMNS
+        return np.ascontiguousarray(np.vstack([X.T, np.ones(len(y))]) * (2.0 * y - 1))
 
     def _radius(self, rows: Any) -> float:
         def largest(part: slice) -> float:
@@ -173,7 +188,8 @@ class Sweeper:
             log = np.empty(room, records.UPDATE)
             if run.penalty is not None:
                 snapshots = np.empty((room, *shape))
-        order, scores = self._order(seed), np.empty(len(run.state.weights) + GROUP)
+        room = max(len(run.state.weights) + GROUP, self.data.signed_columns.shape[1])
+        order, scores = self._order(seed), np.empty(room)
         return Walk(lanes.start, lanes.stop, order, cursor, scores, log, snapshots, NOTHING)
 
     def _order(self, seed: Any) -> Array:

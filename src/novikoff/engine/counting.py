@@ -1,0 +1,66 @@
+"""Counting the mistakes of given weights, and the pocket that keeps the best."""
+
+from typing import Any
+
+from novikoff.engine.jit import inlined, kernel
+from novikoff.engine.mistakes import next_mistake, row_weight
+from novikoff.engine.records import Data, State, Walk
+from novikoff.engine.update import lines_of
+from novikoff.model.source import Array
+
+UNSURE = -1.0
+
+
+@kernel
+def count_mistakes(
+    form: Any, data: Data, state: State, walk: Walk, k: int, margin: float, enough: float
+) -> tuple[int, float, float]:
+    """The mistakes' number, weight and loss. Counting ends once they weigh `enough`."""
+    lane, size = state.lanes[k], len(data.labels)
+    errors, weight, loss, at = 0, 0.0, 0.0, 0
+    while weight < enough:
+        at, lead, _ = next_mistake(
+            form, data, state.weights, lane, k, margin, walk, data.every_row, at, size
+        )
+        if at == size:
+            break
+        errors += 1
+        weight += row_weight(data, lane, at)
+        loss -= lead
+        at += 1
+    return errors, weight, loss
+
+
+@kernel
+def try_pocket(form: Any, data: Data, state: State, walk: Walk, k: int, pocket: Array) -> None:
+    """Keep the weights if they make fewer mistakes than any before them."""
+    lane = state.lanes[k]
+    errors = UNSURE
+    if len(data.signed_columns):
+        slack = data.rounding * lane.length
+        errors = _count_by_columns(data.signed_columns, state.weights[k], slack, walk.scores)
+    if errors == UNSURE:
+        _, errors, _ = count_mistakes(form, data, state, walk, k, 0.0, lane.pocket_errors)
+    if errors < lane.pocket_errors:
+        lane.pocket_errors = errors
+        first, last = lines_of(form, k)
+        for line in range(first, last):
+            for j in range(pocket.shape[1]):
+                pocket[line, j] = state.weights[line, j]
+
+
+@inlined
+def _count_by_columns(columns: Array, v: Array, slack: float, leads: Array) -> float:
+    """With few columns, vectors are best spent across rows. Any near-tie makes it UNSURE."""
+    size = columns.shape[1]
+    for i in range(size):
+        leads[i] = 0.0
+    for j in range(len(columns)):
+        weight, column = v[j], columns[j]
+        for i in range(size):
+            leads[i] += weight * column[i]
+    wrong = right = 0
+    for i in range(size):
+        wrong += leads[i] < -slack
+        right += leads[i] > slack
+    return wrong if wrong + right == size else UNSURE
