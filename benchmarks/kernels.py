@@ -32,7 +32,8 @@ y = (X[:, 0] + X[:, 1] ** 2 > 1) ^ (random.random(rows) < 0.05)
 warnings.simplefilter("ignore")
 began = time.perf_counter()
 model = DualPerceptron(kernel="rbf", keep="average", max_iter=3).fit(X, y)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+unit = 1 if sys.platform == "darwin" else 1024
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 print(peak / 1e6, time.perf_counter() - began, len(model.support_))
 """
 

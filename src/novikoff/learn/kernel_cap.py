@@ -3,7 +3,6 @@
 In an orthonormal basis of that span a row has plain coordinates, and the primal form runs on them.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -62,8 +61,8 @@ class SpanLoop(OrderedLoop):
             X = span.coordinates(np.arange(source.n_rows))
             self.whole = Sweeper(run, replace(self.block, X=X), True)
 
-    def _pass_over_blocks(self, report: Callable[[], None] | None) -> None:
-        for rows in self.parts(self.at_once, report):
+    def _pass_over_blocks(self) -> None:
+        for rows in self.parts(self.at_once):
             self.visit(self.span.coordinates(rows), rows)
 
     def mistakes(self) -> Array:

@@ -6,7 +6,7 @@ updates in one matrix product. The updates are the same either way.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 
@@ -64,14 +64,14 @@ class OrderedLoop(Loop, ABC):
         in_turn.rule = self.run.rule._replace(order=records.FIXED)
         Sweeper(in_turn, self.labelled(X, rows), False).advance(self.run.passes + 1)
 
-    def parts(self, size: int, report: Callable[[], None] | None) -> Iterator[Array]:
+    def parts(self, size: int) -> Iterator[Array]:
         """The rows of this pass, `size` at a time, for as long as a lane is running."""
         order = self._order()
         for part in strips(len(order), 1, size):
             if self.run.running:
                 yield order[part]
-                if report:
-                    report()
+                if self.progress:
+                    self.progress(f"Pass {self.run.passes + 1}", part.stop, len(order))
 
     @abstractmethod
     def mistakes(self) -> Array:
@@ -134,8 +134,8 @@ class KernelLoop(OrderedLoop):
         gram = Gram(values, np.arange(self.n_rows), self.n_rows, True)
         return Sweeper(self.run, replace(self.block, X=gram), True, radius=1.0)
 
-    def _pass_over_blocks(self, report: Callable[[], None] | None) -> None:
-        for rows in self.parts(BLOCK, report):
+    def _pass_over_blocks(self) -> None:
+        for rows in self.parts(BLOCK):
             self._sweep_block(rows)
             if len(self.pending) >= MOST_PENDING:
                 self.catch_up()
