@@ -48,7 +48,9 @@ class Screening:
         self.size = len(self.walk.order)
         self.rounding = 8 * (sweeper.block.X.shape[1] + 2) * EPSILON
         X = sweeper.block.X
-        self.room = np.empty((min(self.size, PACKED_BYTES // sweeper.row_bytes), X.shape[1]), X.dtype)
+        self.room = np.empty(
+            (min(self.size, PACKED_BYTES // sweeper.row_bytes), X.shape[1]), X.dtype
+        )
         self.next_look = max(FIRST_LOOK, LEAST_WORK // (self.size * sweeper.row_work))
 
     def advance(self, last_pass: int, report: Callable[[], None] | None) -> None:
