@@ -12,8 +12,8 @@ from novikoff.model.source import Array
 from novikoff.show.geometry.rows import leads
 from novikoff.show.geometry.shapes import SQUARE, Box, Polygon, area, clip, section
 
-TIE = 1e-9  # scores this close, relative to their size, differ only by rounding
-SLIVER = 1e-12  # an area that rounding can leave of a region that is only a line
+TIE = 1e-12  # scores this close, relative to their size, differ only by rounding
+SLIVER = 1e-13  # an area that rounding can leave of a region that is only a line
 
 
 class Flat:
