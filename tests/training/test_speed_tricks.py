@@ -8,7 +8,7 @@ from naive import weights_of
 from scipy import sparse
 from strategies import noisy, separable, tables
 
-from novikoff import Perceptron
+from novikoff import DualPerceptron, Perceptron
 from novikoff.learn import caches, loop, screening, sweeper
 from novikoff.workflows import instalments
 
@@ -62,6 +62,12 @@ def test_screening_skips_most_rows_of_a_long_run(monkeypatch, dtype, room):
     screened, plain, shares = screened_and_not(X.astype(dtype), y, order="cyclic", max_iter=2000)
     assert screened == plain
     assert np.median(shares) < 0.3
+
+
+def test_a_long_dual_run_counts_its_updates_on_the_right_rows():
+    X, y = separable(5000, 6, margin=1e-4)
+    model = DualPerceptron(order="cyclic", max_iter=2000).fit(X, y)
+    assert (model.alpha_ * (2 * y - 1)) @ X == pytest.approx(model.coef_[0])
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])

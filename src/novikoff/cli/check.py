@@ -5,23 +5,17 @@ from typing import Annotated
 
 import typer
 
-from novikoff.cli.fit import Streaming, _file, _opened
-from novikoff.cli.options import Json
+from novikoff.cli.options import Json, file_option
 from novikoff.cli.reading import Reading
+from novikoff.cli.sources import Files, Streaming
 from novikoff.errors import InputError
-
-Files = Annotated[
-    list[Path], typer.Argument(metavar="DATA", help="The data file; with --stream, several.")
-]
-Stream = Annotated[
-    bool, typer.Option("--stream", help="Read the files a block at a time, on every pass.")
-]
 
 
 def check(
     files: Files,
     reading: Reading,
-    output: Annotated[Path | None, _file("Save the certificate.", "-o", "--output")] = None,
+    streaming: Streaming,
+    output: Annotated[Path | None, file_option("Save the certificate.", "-o", "--output")] = None,
     intercept: Annotated[
         bool, typer.Option(help="Let the plane have a bias, or hold it to the origin.")
     ] = True,
@@ -35,12 +29,8 @@ def check(
         float | None,
         typer.Option(metavar="WORK", help="Multiply-adds for each solve; about 4e11 by default."),
     ] = None,
-    plot: Annotated[Path | None, _file("Draw the verdict: .png, .svg or .pdf.")] = None,
-    report: Annotated[Path | None, _file("Write an interactive page: .html.")] = None,
-    stream: Stream = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, or 'local'.")
-    ] = None,
+    plot: Annotated[Path | None, file_option("Draw the verdict: .png, .svg or .pdf.")] = None,
+    report: Annotated[Path | None, file_option("Write an interactive page: .html.")] = None,
     as_json: Json = False,
 ) -> None:
     """Decide whether the classes are linearly separable, with proof."""
@@ -51,14 +41,13 @@ def check(
 
     check_outputs([output, plot, report], [*files, reading.labels])
     if drawings := {name: path for name, path in (("plot", plot), ("report", report)) if path}:
-        if stream or scheduler:
+        if not streaming.in_memory:
             raise InputError("Pictures need the rows in memory: leave out --stream.")
         from novikoff.show import outputs
 
         outputs.check_formats(drawings)
 
-    streaming = Streaming(stream=stream, scheduler=scheduler)
-    with console.progress_bar() as progress, _opened(files, reading, streaming, progress) as opened:
+    with console.progress_bar() as progress, streaming.open(files, reading, progress) as opened:
         data, rows = opened
         proof = separability(rows, fit_intercept=intercept, budget=budget, progress=progress)
         proof.reading = data.options  # rows on a cluster do not know how they were read

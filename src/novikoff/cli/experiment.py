@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from novikoff.cli.fit import Testing
 from novikoff.cli.learning import Learning
 from novikoff.cli.options import Json
 from novikoff.cli.reading import Reading
+from novikoff.cli.sources import Testing
 from novikoff.errors import InputError
 
 

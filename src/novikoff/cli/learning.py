@@ -137,5 +137,5 @@ def _class_weights(text: str, data: Any) -> dict[Any, float]:
         return {labels[label.strip()]: float(weight) for label, _, weight in pairs}
     except (KeyError, ValueError):
         raise InputError(
-            f"--class-weight takes 'balanced' or LABEL=WEIGHT,... with the labels {', '.join(labels)}."
+            f"--class-weight is 'balanced', or LABEL=N,... with the labels {', '.join(labels)}."
         ) from None

@@ -14,7 +14,7 @@ COMMANDS = ("fit", "predict", "check", "verify", "experiment", "generate", "expo
 BAD_INPUT = 2
 
 app = typer.Typer(
-    help="The perceptron, with proofs: a separating hyperplane, or the rows that prove none exists.",
+    help="The perceptron, with proofs: a separating hyperplane, or rows that prove there is none.",
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,

@@ -6,13 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from novikoff.cli.options import Json
+from novikoff.cli.options import Json, file_option
 from novikoff.cli.reading import Opening
 from novikoff.errors import InputError
-
-
-def _file(text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar="FILE", help=text, show_default=False)
 
 
 def predict(
@@ -22,9 +18,11 @@ def predict(
     ],
     opening: Opening,
     output: Annotated[
-        Path | None, _file("Write .csv, .tsv, .xlsx or .parquet instead.", "-o", "--output")
+        Path | None, file_option("Write .csv, .tsv, .xlsx or .parquet instead.", "-o", "--output")
     ] = None,
-    plot: Annotated[Path | None, _file("Draw the rows and the model: .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        Path | None, file_option("Draw the rows and the model: .png, .svg or .pdf.")
+    ] = None,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read and write a block at a time.")
     ] = False,

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from novikoff.cli.check import Files, Stream
 from novikoff.cli.options import Json
 from novikoff.cli.reading import Opening
+from novikoff.cli.sources import Files, Stream
 from novikoff.errors import InputError
 
 FAILED = 1

@@ -19,7 +19,7 @@ import numpy as np
 Function: TypeAlias = Callable[..., Any]
 
 # Kernels never allocate, so they can do without reference counts, which are atomic and slow.
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 # What Numba has yet to be told: a function, what to compile for given argument types, and how.
 _unregistered: list[tuple[Function, Function, dict[str, Any]]] = []

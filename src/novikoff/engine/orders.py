@@ -26,7 +26,7 @@ def _below(random: Any, limit: int) -> Any:
 
 @kernel
 def draw_order(order: Array, kind: int, seed: Any, passes: int) -> None:
-    """The rows of the pass after `passes` finished ones: a permutation, or draws with replacement."""
+    """The rows of the pass after `passes` others: a permutation, or draws with replacement."""
     random = scramble(seed + scramble(np.uint64(passes + 1) * GOLDEN))
     for at in range(len(order)):
         random += GOLDEN

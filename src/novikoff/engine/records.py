@@ -97,7 +97,6 @@ class State(NamedTuple):
     lanes: Array
     history: Array  # PASS records, lane by pass
     moments: Array  # the sum of clock * change, from which the average follows; empty if unwanted
-    tally: Array  # the steps taken on each row, line by row: the dual form; empty if unwanted
 
 
 class Penalty(NamedTuple):

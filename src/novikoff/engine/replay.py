@@ -13,7 +13,7 @@ def replay(
     rows: Any, slots: Array, lines: Array, rivals: Array, changes: Array, bias_input: float,
     weights: Array, done: int, stops: Array, out: Array,
 ) -> None:  # fmt: skip
-    """From `weights` after `done` updates, go on to each count in `stops` and copy them to `out`."""
+    """From `weights` after `done` updates, go on to each of `stops` and copy them to `out`."""
     for stop in range(len(stops)):
         for at in range(done, stops[stop]):
             add_row(rows, slots[at], weights, lines[at], changes[at])

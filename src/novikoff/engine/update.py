@@ -23,7 +23,7 @@ def _(form: Any, k: int) -> tuple[int, int]:
 
 @inlined
 def update(rule: Rule, data: Data, state: State, k: int, row: int, rival: int, step: float) -> None:
-    """w += eta y x and b += eta y. The joint rule adds to the row's class, and takes from its rival."""
+    """w += eta y x and b += eta y. The joint rule adds to the class, and takes from its rival."""
     lane, label = state.lanes[k], data.labels[row]
     if rival == NO_RIVAL:
         line, change, moves = k, step if label == lane.positive else -step, 1
@@ -35,8 +35,6 @@ def update(rule: Rule, data: Data, state: State, k: int, row: int, rival: int, s
         if len(state.moments):
             add_row(data.rows, row, state.moments, line, change / lane.scale * lane.clock)
             state.moments[line, -1] += change * rule.bias_input * lane.visits
-        if len(state.tally):
-            state.tally[line, row] += change
         line, change = rival, -change
     lane.length += abs(step) * data.radius
     lane.updates += 1

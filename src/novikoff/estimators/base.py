@@ -92,14 +92,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _remember(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, given as its `locals()`, unchanged."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _latest_outcome(self) -> Outcome:
         check_is_fitted(self)
         return self._outcome
 
     def _options(self) -> Options:
-        parameters = {name: getattr(self, name) for name in _parameter_names(type(self))}
+        kind: Any = type(self)
+        parameters = {name: getattr(self, name) for name in _parameter_names(kind)}
         return Options(**parameters, **self._fixed_options)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:
@@ -129,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, self._preparation = problem.classes, problem.preparation
         self._from_file = isinstance(X, Account)
         self.n_features_in_ = problem.preparation.n_features
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if problem.preparation.named and not self._from_file:
             self.feature_names_in_ = np.array(problem.preparation.features, dtype=object)
 

@@ -70,6 +70,11 @@ class Perceptron(Classifier):
     # What this algorithm is, in the terms of scikit-learn's SGDClassifier.
     loss, learning_rate, power_t, epsilon = "perceptron", "constant", 0.5, 0.1
 
+    coef_: Any
+    _instalments: Instalments | None
+    _joint: bool | None
+    _resume_key: tuple[Any, ...]
+
     def __init__(
         self,
         *,
@@ -182,8 +187,8 @@ class Perceptron(Classifier):
 
     def _begin(self, X: Any, classes: Any) -> Matrix:
         self._meet(X, Problem.declared(X, classes))
-        self._instalments: Instalments | None = None
-        self._joint: bool | None = None
+        self._instalments = None
+        self._joint = None
         self.n_updates_, self.t_ = 0, 1.0
         return as_prepared(X, self._preparation)
 

@@ -43,7 +43,7 @@ def _separate(
     from novikoff.proof.separator import find_separator
 
     weights, lanes = stalled.copy(), run.state.lanes
-    for k in np.flatnonzero(lanes["stop"] == records.RUNNING):
+    for k in np.flatnonzero(lanes["stop"] == records.RUNNING).tolist():
         alone = len(lanes) == 1
         lines = slice(None) if alone else slice(k, k + 1)
         finding = find_separator(
@@ -52,7 +52,7 @@ def _separate(
             progress=onlookers.progress,
             start=(stalled[lines, :-1], stalled[lines, -1]),
         )
-        if finding.coef is None:
+        if finding.coef is None or finding.intercept is None:
             undecided = finding.verdict == "undecided"
             return None, outcome.UNDECIDED if undecided else outcome.NOT_SEPARABLE
         weights[lines] = np.column_stack([finding.coef, finding.intercept])

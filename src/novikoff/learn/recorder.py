@@ -26,10 +26,10 @@ class Recorder:
                 f"The trace has passed its limit of {MAX_BYTES >> 30} GB. "
                 "Cap the passes or the updates, or train without a trace."
             )
-        entries = entries.copy()
+        entries = entries.view(np.uint8).copy().view(entries.dtype)  # quicker than by fields
         # A kernel's values are not rows of the data, and its trace needs none.
         if isinstance(block.X, np.ndarray) or is_sparse(block.X):
-            used = np.unique(entries["row"])
+            used = np.flatnonzero(np.bincount(entries["row"]))
             new = used[~np.isin(block.positions(used), self.positions)]
             self.positions = np.concatenate([self.positions, block.positions(new)])
             self.rows.append(block.X[new])

@@ -26,7 +26,7 @@ UNWANTED = np.zeros((0, 0))
 
 
 class Run:
-    """`start` is (w, b) for each hyperplane; `tally` is the number of rows to keep alphas for."""
+    """`start` is (w, b) for each hyperplane."""
 
     def __init__(
         self,
@@ -34,7 +34,6 @@ class Run:
         n_classes: int,
         n_features: int,
         start: Array | None = None,
-        tally: int = 0,
     ) -> None:
         shape = (line_count(n_classes), n_features + 1)
         if shape[0] * shape[1] > MAX_WEIGHTS:
@@ -67,7 +66,6 @@ class Run:
             lanes=lanes,
             history=np.zeros((len(lanes), 16), records.PASS),
             moments=np.zeros(shape) if settings.keep == "average" else UNWANTED,
-            tally=np.zeros((shape[0], tally)) if tally else UNWANTED,
         )
         self.penalty = None
         if settings.penalised:

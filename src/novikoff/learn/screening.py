@@ -35,6 +35,7 @@ def can_screen(sweeper: Sweeper) -> bool:
         and len(run.state.weights) == 1
         and run.rule.order == records.FIXED
         and settings.keep == "last"
+        and run.recorder is None
         and not (settings.margin or settings.penalised or settings.measure or settings.max_updates)
         and (settings.fit_intercept or not run.state.weights[0, -1])
     )
@@ -90,7 +91,7 @@ class Screening:
     def _packed(self, rows: Array) -> tuple[Data, Array]:
         """The rows side by side, where the cache can hold them, and their order there."""
         data = self.sweeper.data
-        if len(rows) > len(self.room) or len(self.run.state.tally):
+        if len(rows) > len(self.room):
             return data, rows
         packed = data._replace(
             rows=frozen(data.rows.take(rows, axis=0, out=self.room[: len(rows)], mode="clip")),

@@ -80,7 +80,7 @@ class Sweeper:
                 report()
 
     def pass_over(self, X: Array, codes: Any) -> None:
-        """One pass over other rows, put in the place of a `tiny` block that is the sweeper's own."""
+        """One pass over other rows, copied into a small block that is the sweeper's own."""
         run, flat = self.run, X.ravel()
         radius = math.sqrt(
             np.vdot(flat, flat) * 1.001 + 1

@@ -78,7 +78,7 @@ def as_prepared(X: Any, preparation: Preparation) -> Matrix:
     if isinstance(X, Dataset):
         if X.preparation != preparation:
             raise InputError(
-                "This data was not prepared as the model's was. Read it with read(path, like=model)."
+                "This data was not prepared as the model's was. Use read(path, like=model)."
             )
         X = X.X
     elif not isinstance(X, np.ndarray) and (names := column_names(X)):

@@ -11,8 +11,10 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Matrix
+from novikoff.model.threads import cores, in_parallel, shares
 
-CHUNK_BYTES = 4 << 20  # read twice, the second time from the cache
+CHUNK_BYTES = 2 << 20  # read twice, the second time from the cache
+LEAST_ROWS = 64
 FEW_PRODUCTS = 1000  # for one row, summing these in order is quicker than bounding the error
 EPSILON = {4: float(np.finfo(np.float32).eps), 8: float(np.finfo(np.float64).eps)}
 NEGLIGIBLE = {4: 1e-18, 8: 1e-150}  # lengths below these underflow when squared
@@ -22,15 +24,32 @@ def linear_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """One column of scores for each line of `coef`."""
     if X.shape[0] == 1 and coef.size <= FEW_PRODUCTS and type(X) is np.ndarray:
         return _exact_scores(X, coef, intercept, 0)
-    if is_sparse(X) or X.nbytes <= CHUNK_BYTES:
+    sparse = is_sparse(X)
+    if (X.data if sparse else X).nbytes <= CHUNK_BYTES:
         return _chunk_scores(X, coef, intercept, 0)
-    scores = np.empty((len(X), len(coef)))
-    rows = max(1, CHUNK_BYTES // X[0].nbytes)
-    for start in range(0, len(X), rows):
-        scores[start : start + rows] = _chunk_scores(
-            X[start : start + rows], coef, intercept, start
-        )
+    from novikoff.model.blas import one_thread
+
+    scores = np.empty((X.shape[0], len(coef)))
+    coef = np.asfortranarray(coef) if sparse else coef
+
+    def fill(share: slice) -> None:
+        size = X.shape[0] if sparse else max(CHUNK_BYTES // X[0].nbytes, LEAST_ROWS)
+        for start in range(share.start, share.stop, size):
+            rows = slice(start, min(start + size, share.stop))
+            part = _sparse_rows(X, rows) if sparse else X[rows]
+            scores[rows] = _chunk_scores(part, coef, intercept, start)
+
+    with one_thread():
+        in_parallel(fill, shares(X.shape[0], cores()))
     return scores
+
+
+def _sparse_rows(X: Matrix, rows: slice) -> Matrix:
+    starts = X.indptr[rows.start : rows.stop + 1]
+    stored = slice(starts[0], starts[-1])
+    part = type(X)((len(starts) - 1, X.shape[1]))  # filled by hand, since slicing would copy
+    part.data, part.indices, part.indptr = X.data[stored], X.indices[stored], starts - starts[0]
+    return part
 
 
 def class_positions(scores: Array) -> Array:

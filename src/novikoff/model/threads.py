@@ -52,5 +52,5 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(next, remaining, None)
         while (item := coming.result()) is not None:
-            coming = maker.submit(next, remaining, None)  # type: ignore[arg-type]
+            coming = maker.submit(next, remaining, None)
             yield item

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.model.blas import one_thread
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Matrix
-from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.rows import lengths, lowest
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.model.blas import one_thread
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
-from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame, robust_frame

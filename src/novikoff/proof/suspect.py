@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from novikoff.model.blas import one_thread
 from novikoff.model.matrix import dense
 from novikoff.proof.active_set import ActiveSet
-from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import OutOfBudget, Stuck
 from novikoff.proof.finding import Weighted
 from novikoff.proof.judging import Judge

@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.model.blas import one_thread
 from novikoff.model.matrix import dense
 from novikoff.model.source import Array, Block
 from novikoff.proof.active_set import ActiveSet
-from novikoff.proof.blas import one_thread
 from novikoff.proof.effort import Effort, Stuck
 from novikoff.proof.frame import Frame
 from novikoff.proof.rows import Demands, chunks, lengths, lowest, signed_rows, worst_of_all

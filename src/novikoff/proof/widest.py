@@ -10,9 +10,9 @@ from math import inf
 
 import numpy as np
 
+from novikoff.model.blas import one_thread
 from novikoff.model.source import Array, Block, Source
 from novikoff.proof import checker
-from novikoff.proof.blas import one_thread
 from novikoff.proof.descent import Descent
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted

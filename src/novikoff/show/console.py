@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from novikoff.model.source import Progress
-from novikoff.model.text import count, number, plain, table_lines  # noqa: F401
+from novikoff.model.text import plain, table_lines
 
 QUIET_SECONDS = 0.5
 

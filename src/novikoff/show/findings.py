@@ -103,7 +103,7 @@ class Findings:
             ["pass", "updates made", "errors left", "loss L(w, b)"],
             [
                 [at + 1, history.updates[at], history.errors[at], number(history.loss[at])]
-                for at in shown
+                for at in shown.tolist()
             ],
         )
         say("")

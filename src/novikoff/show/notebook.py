@@ -5,7 +5,7 @@ from typing import Any
 
 from novikoff.model.text import count
 from novikoff.show.geometry.words import equations_of, label_text
-from novikoff.show.summary import STOPS, listed
+from novikoff.show.summary import STOPS, commas
 
 
 def summary_html(estimator: Any) -> str:
@@ -13,7 +13,7 @@ def summary_html(estimator: Any) -> str:
     two = f"{labels[1]} is positive, {labels[0]} is negative"
     equations = equations_of(estimator.model_)
     facts = [
-        ("Classes", two if len(labels) == 2 else listed(labels)),
+        ("Classes", two if len(labels) == 2 else commas(labels)),
         *(("" if at else "Model", line) for at, line in enumerate(equations)),
         ("Updates", f"{estimator.n_updates_:,} in {count(estimator.n_iter_, 'pass', 'passes')}"),
         ("Converged", "yes" if estimator.converged_ else "no"),

@@ -18,7 +18,7 @@ MOST_CLASSES = 12
 
 STOPS = {
     outcome.CLEAN_PASS: "a whole pass made no mistake",
-    outcome.SOLVER: "the updates stalled, but the data is separable: this is the solver's separator",
+    outcome.SOLVER: "the updates stalled, but the data is separable: this is the solver's plane",
     outcome.NOT_SEPARABLE: "no hyperplane separates the data (novikoff check shows why): "
     "this is the best averaged model",
     outcome.UNDECIDED: "the updates stalled and the solver reached no verdict: "
@@ -68,12 +68,12 @@ def equations(model: LinearModel) -> list[str]:
     )
 
 
-def listed(names: Sequence[Any], most: int = 8) -> str:
-    return ", ".join(map(str, names[:most])) + (", ..." if len(names) > most else "")
+def commas(items: Sequence[Any], most: int = 8) -> str:
+    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
 
 
 def data_facts(data: Account) -> list[tuple[str, str]]:
-    features = f"{count(len(data.features), 'feature')} ({listed(data.features)})"
+    features = f"{count(len(data.features), 'feature')} ({commas(data.features)})"
     label = f"; label: {data.preparation.target}" if data.preparation.target else ""
     read = f"{data.name}: {count(data.n_rows, 'row')}, {features}{label}"
     return [("Data", read), *(("", note) for note in data.notes)]
@@ -85,7 +85,7 @@ def fit_facts(fit: Fit) -> list[tuple[str, str]]:
         classes = f"{labels[1]} is positive (score > 0), {labels[0]} is negative"
     else:
         rule = "jointly" if fit.run.joint else "each against the rest"
-        classes = f"{listed(labels)}; trained {rule}; the highest score wins"
+        classes = f"{commas(labels, MOST_CLASSES)}; trained {rule}; the highest score wins"
     model: Any = fit.model
     lines = equations(model) if isinstance(model, LinearModel) else [model.description]
     facts = [("Classes", classes), *zip(["Model"] + [""] * len(lines), lines, strict=False)]

@@ -10,7 +10,7 @@ from novikoff.model.linear import LinearModel
 from novikoff.model.source import Array
 from novikoff.model.text import count, number, table_lines
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
-from novikoff.show.summary import data_facts, equations, listed
+from novikoff.show.summary import commas, data_facts, equations
 from novikoff.workflows.separability import Separability
 from novikoff.workflows.weak import COMPLETE, OVERLAP, QUASI_COMPLETE
 
@@ -101,7 +101,7 @@ class Verdict:
     def _classes(self) -> tuple[str, str]:
         labels = self.proof.classes.tolist()
         two = f"{labels[1]} is positive, {labels[0]} is negative"
-        return "Classes", two if len(labels) == 2 else listed(labels, 12)
+        return "Classes", two if len(labels) == 2 else commas(labels, 12)
 
     def _plane(self) -> Facts:
         proof = self.proof
@@ -151,7 +151,7 @@ class Verdict:
         first, second = np.union1d(proof.witness_labels, proof.witness_rivals).tolist()
         shapes = "hulls" if proof.fit_intercept else "cones"
         verb = "share" if proof.verdict == NOT_SEPARABLE else "all but share"
-        values = listed([number(value, 6) for value in point[:9]])
+        values = commas([number(value, 6) for value in point[:9]])
         return f"the {shapes} of {first} and {second} {verb} the point ({values})"
 
     def _witness(self) -> list[str]:
@@ -198,7 +198,7 @@ class Verdict:
         rows = f"{count(len(weak.rows), 'row')}: {self._some(weak.rows)}"
         return [
             ("Weak", text),
-            ("Columns", listed(self._names(weak.columns), 30)),
+            ("Columns", commas(self._names(weak.columns), 30)),
             *self._equations("Weak plane", weak.coef, weak.intercept),
             *([("Off it", rows)] if len(weak.rows) < self.proof.n_rows else []),
         ]
@@ -224,7 +224,7 @@ class Verdict:
         first = rows[: ROWS_LISTED + 1]
         numbers, files = self._numbered(first), self._files(first)
         places = [f"{file}:{row}" for file, row in zip(files, numbers, strict=False)]
-        return listed(places or numbers, ROWS_LISTED)
+        return commas(places or numbers, ROWS_LISTED)
 
     def _files(self, rows: Array) -> list[str]:
         """The file that each row is in, if there are several."""

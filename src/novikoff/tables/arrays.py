@@ -35,7 +35,8 @@ class ArrayReader(Reader):
         self.name_columns(fields, len(fields) if fields else array[0:1].size)
         self.row_bytes = len(self.names) * (4 if array.dtype == np.float32 else 8)
         self.n_bytes = self.n_rows * self.row_bytes
-        self.label, self.own_label = (None, None) if y is None else (_column(y), "label")
+        self.label = None if y is None else _column(y)
+        self.own_label = None if y is None else "label"
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
         return row_spans(self.n_rows, self.row_bytes, n_bytes)

@@ -149,7 +149,8 @@ class Intake:
             if self.label_file is not None and offset > len(self.label_file):
                 continue  # counted, so that the error can give both numbers
             table, left_out = self._selected(piece, whole)
-            for why, rows in {"not data": whole.passed_over, **left_out}.items():
+            reasons: dict[str, Any] = {"not data": whole.passed_over, **left_out}
+            for why, rows in reasons.items():
                 if len(rows):
                     self.rows_left_out[why] += len(rows)
                     first = self.first_left_out.setdefault(why, [])
@@ -185,7 +186,7 @@ class Intake:
         if self.complete is not None:
             missing = missing_cells(table, self.complete)
             missing[np.any(list(unwanted.values()), axis=0)] = False
-            unwanted[INCOMPLETE] = missing.any(axis=1)
+            unwanted[INCOMPLETE] = np.asarray(missing.any(axis=1))
             for row, place in np.argwhere(missing)[: self.options.missing == "error"]:
                 raise InputError(
                     f"{piece.reader.name}, row {table.rows[row]}: "

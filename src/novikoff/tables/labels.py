@@ -149,9 +149,9 @@ def find_classes(
     chosen = [] if positive is None else [value_key(positive)]
     for option, keys, among in (("--classes", kept, tally.spellings), ("--positive", chosen, kept)):
         for absent in (key for key in keys if key not in among):
-            labels = listed([spelling(tally.usual(key)) for key in in_order(among)], most=12)
+            found = listed([spelling(tally.usual(key)) for key in in_order(among)], most=12)
             raise InputError(
-                f"{option}: no row has the label {quoted(spelling(absent))}. There are {labels}."
+                f"{option}: no row has the label {quoted(spelling(absent))}. There are {found}."
             )
     if len(kept) < 2:
         raise InputError("--classes needs two labels or more, as in --classes A,B.")

@@ -22,7 +22,7 @@ def inputs_of(preparation: Preparation) -> Sequence[Input]:
 
 
 def match_roles(
-    reader: Reader, head: Table, options: Options, preparation: Preparation, classes: Sequence[Any]
+    reader: Reader, head: Table, options: Options, preparation: Preparation, classes: Any
 ) -> Roles:
     if reader.sparse:
         if any(column.categories for column in preparation.inputs):

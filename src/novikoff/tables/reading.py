@@ -85,8 +85,9 @@ def as_dataset(intake: Intake, learnt: Learnt, tables: Tables, keep: bool = True
     if codes is not None and (codes == UNLABELLED).all():
         y = codes = None
     at = learnt.roles.id
+    account: dict[str, Any] = learnt.account | {"n_rows": sum(map(len, parts))}
     return Dataset(
-        **learnt.account | {"n_rows": sum(map(len, parts))},
+        **account,
         X=as_matrix(intake, learnt, tables),
         y=y,
         codes=codes,

@@ -79,7 +79,7 @@ def _sheets(book: CalamineWorkbook, wanted: str | int | None) -> dict[str, list[
     ]
     if wanted is not None:
         names = [book.sheet_names[pick(wanted, book.sheet_names, "--sheet", "sheet")]]
-    sheets = {}
+    sheets: dict[str, list[Row]] = {}
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.start is not None:

@@ -250,7 +250,7 @@ def _deviations(spreads: Array, n_rows: int) -> Array:
 
 def _running(totals: Array, values: Array) -> Array:
     """The totals with each row added in turn. NumPy keeps that order across C-ordered rows."""
-    rows = np.require(values, np.float64, "CW")
+    rows = np.require(values, np.float64, ["C", "W"])
     first = rows[0].copy()
     with np.errstate(over="ignore", invalid="ignore"):
         rows[0] += totals

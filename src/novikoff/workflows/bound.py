@@ -45,7 +45,7 @@ def bound_of(fit: Fit, progress: Any = None) -> Bound | str:
 
     if reason := why_no_bound(fit):
         return f"The theorem does not apply {reason}."
-    proof = separability(
+    proof: Any = separability(
         fit.problem.source, fit_intercept=fit.settings.fit_intercept, progress=progress
     )
     if proof.verdict != "separable":

@@ -114,7 +114,8 @@ class Certificate:
 
 def stored(numbers: Array) -> Any:
     """Floats as they are, and integers, which can have thousands of digits, in hexadecimal."""
-    return (np.frompyfunc(hex, 1, 1)(numbers) if numbers.dtype == object else numbers).tolist()
+    exact = numbers.dtype == object
+    return np.asarray(np.frompyfunc(hex, 1, 1)(numbers) if exact else numbers).tolist()
 
 
 def mistake_bound(radius: float, margin: float) -> float:

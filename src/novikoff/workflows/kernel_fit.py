@@ -16,9 +16,9 @@ from novikoff.learn.loop import Loop, Onlookers
 from novikoff.learn.outcome import CLEAN_PASS
 from novikoff.learn.run import Run
 from novikoff.learn.training import train
+from novikoff.model.blas import one_thread
 from novikoff.model.kernel import KernelModel
 from novikoff.model.source import Array, ArraySource, Block
-from novikoff.proof.blas import one_thread
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import Plan, lane_accuracy
 from novikoff.workflows.kernel_choice import choose_kernel

@@ -23,7 +23,7 @@ class Problem:
 
     @classmethod
     def of(cls, X: Any, y: Any = None, sample_weight: Any = None) -> "Problem":
-        """From arrays or frames, a Dataset, Dask collections, or a source that knows its classes."""
+        """From arrays, frames, a Dataset, Dask data, or a source that knows its classes."""
         if is_dask(X):
             from novikoff.workflows.dask_data import dask_source
 

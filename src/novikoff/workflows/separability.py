@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.blas import one_thread
 from novikoff.model.files import PathLike
 from novikoff.model.matrix import dense, is_sparse
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, ArraySource, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker
-from novikoff.proof.blas import one_thread
 from novikoff.proof.chance import chance_of_separating
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Weighted

@@ -19,7 +19,7 @@ from novikoff.show.geometry.scene import MOST_NUMBERED, Scene, check_classes
 from novikoff.show.geometry.shapes import Box, clip, hull
 from novikoff.show.geometry.views import Features, Spread
 from novikoff.show.geometry.words import class_names, vector
-from novikoff.show.summary import listed
+from novikoff.show.summary import commas
 
 if TYPE_CHECKING:
     from novikoff.workflows.separability import Separability
@@ -98,7 +98,7 @@ def _witness(proof: "Separability", all_rows: Rows, codes: Array) -> Picture:
     if len(witness) <= MOST_NUMBERED:
         marks += captions(*by_place(corners, witness.numbers), box, marks)
         if corners.shape[1] == 3 and len(witness):
-            notes.insert(0, f"The witness rows: {listed(witness.numbers.tolist(), MOST_NUMBERED)}.")
+            notes.insert(0, f"The witness rows: {commas(witness.numbers.tolist(), MOST_NUMBERED)}.")
     return Picture(_title(proof, len(witness)), view.axes(box), marks, notes, box.to_scale)
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from novikoff.errors import InputError
 from novikoff.learn import outcome
 from novikoff.learn.kernel_trace import KernelTrace
 from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
+from novikoff.model.blas import one_thread
 from novikoff.model.source import Array
 from novikoff.model.text import count
 from novikoff.show.geometry.dots import rings
@@ -61,7 +61,7 @@ class Film:
 
     def frames(self) -> list[Frame]:
         # Hundreds of small products: waking BLAS's threads for each takes longer than they do.
-        with threadpool_limits(1, "blas"):
+        with one_thread():
             return self._frames()
 
     def _frames(self) -> list[Frame]:

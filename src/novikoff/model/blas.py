@@ -1,7 +1,7 @@
-"""One BLAS thread while a proof is worked on.
+"""One BLAS thread, for work made of many small products.
 
-The solver makes thousands of small products. On a busy machine BLAS's threads wait for each other
-at every one, which was measured to take a hundred times as long.
+On a busy machine BLAS's threads wait for each other at every one, which can take a hundred times
+as long.
 """
 
 import sys

@@ -1,0 +1,66 @@
+"""Where a command's rows come from: one file in memory, a stream of files, or a cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from novikoff.cli.options import file_option
+from novikoff.cli.reading import Reading
+from novikoff.errors import InputError
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="DATA", help="The data file; with --stream, several.")
+]
+Stream = Annotated[
+    bool, typer.Option("--stream", help="Read the files a block at a time, on every pass.")
+]
+
+
+@dataclass
+class Streaming:
+    stream: Stream = False
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, or 'local'.")
+    ] = None
+
+    @property
+    def in_memory(self) -> bool:
+        return not (self.stream or self.scheduler)
+
+    @contextmanager
+    def open(self, files: list[Path], reading: Reading, progress: Any) -> Iterator[tuple[Any, Any]]:
+        """What is known of the data, and its rows."""
+        if self.in_memory:
+            if len(files) > 1:
+                raise InputError(
+                    "Give one data file, or --stream for several. Labels go after --labels."
+                )
+            data = reading.read(files[0])
+            yield data, data
+            return
+        source = reading.stream(files, progress=progress)
+        if self.scheduler is None:
+            yield source, source
+            return
+        from novikoff.tables.cluster import on_cluster
+
+        with on_cluster(source, self.scheduler) as spread:
+            yield source, spread
+
+
+@dataclass
+class Testing:
+    test: Annotated[Path | None, file_option("Count the errors on this file too.")] = None
+    test_labels: Annotated[Path | None, file_option("The test file's labels, if apart.")] = None
+
+    def read(self, reading: Reading, like: Any) -> Any:
+        if self.test is None:
+            if self.test_labels:
+                raise InputError("--test-labels needs --test FILE.")
+            return None
+        own_labels = {"labels": self.test_labels} if self.test_labels else {}
+        return reading.read(self.test, like=like, **own_labels)
