@@ -95,7 +95,13 @@ class FileSource(Account, Source):
         return next(self._blocks([self._groups(seed)[at]]))
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
+        if self.n_blocks == 1:  # small data gets a thousand passes, so it is read only once
+            return iter([self._only_block][skip:])
         return ahead(self._blocks(self._groups(seed)[skip:]))
+
+    @cached_property
+    def _only_block(self) -> Block:
+        return self.block(0)
 
     def datasets(self) -> Iterator[tuple[str, Dataset]]:
         """The rows in order with their numbers and ids, and the name of the file they are in."""
@@ -139,7 +145,7 @@ class FileSource(Account, Source):
     def _groups(self, seed: int | None) -> list[Array]:
         """The pieces that make up each block."""
         places, n_blocks = np.arange(len(self.pieces)), self.n_blocks
-        if seed is None:
+        if seed is None or n_blocks == 1:
             return np.array_split(places, n_blocks)
         # Each run of `n_blocks` neighbours is dealt out, one to a block.
         shuffled = np.argsort(places // n_blocks + np.random.default_rng(seed).random(len(places)))
