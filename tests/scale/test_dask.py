@@ -6,6 +6,8 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 from novikoff import DualPerceptron, InputError, Perceptron, VotedPerceptron, separability
@@ -138,6 +140,21 @@ def test_every_way_to_hold_the_rows_gives_one_model(make_rows):
         np.testing.assert_allclose(model.decision_function(rows), expected.decision_function(X))
     assert model.feature_names_in_.tolist() == list("uvwxyz")
     assert model.score(rows, targets) == expected.score(X, y)
+
+
+CUTS = st.lists(st.integers(0, 20), max_size=4).map(lambda at: np.diff([0, *sorted(at), 20]))
+
+
+@given(row_chunks=CUTS, label_chunks=CUTS)
+def test_rows_keep_their_labels_however_both_are_cut(row_chunks, label_chunks):
+    X = da.from_array(np.arange(20.0)[:, None], (tuple(row_chunks), 1))
+    source = Problem.of(X, da.from_array(np.arange(20), (tuple(label_chunks),))).source
+    for rows in (source, source.dealt()):
+        blocks = rows.map(lambda block: block)
+        assert sorted(label for block in blocks for label in block.y) == list(range(20))
+        for block in blocks:
+            positions = block.positions(np.arange(len(block.y)))
+            assert block.X[:, 0].tolist() == block.y.tolist() == positions.tolist()
 
 
 @pytest.mark.parametrize(("keep", "copies"), [("last", 1), ("average", 2)])
