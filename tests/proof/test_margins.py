@@ -137,3 +137,19 @@ def test_covers_count_is_the_share_of_labellings_that_separate(n, d):
 
 def test_covers_count_is_a_half_at_two_rows_a_weight():
     assert chance_of_separating(20_000, 10_000) == pytest.approx(0.5)
+
+
+def wide_classes():
+    generator = np.random.default_rng(0)
+    return generator.normal(size=(400, 200)), generator.integers(0, 4, 400)
+
+
+def test_the_widest_plane_of_wide_data_with_several_classes_is_reached():
+    proof = separability(*wide_classes())
+    assert proof.widest and proof.geometric_margin >= proof.margin
+
+
+@pytest.mark.parametrize("budget", [5e9, 8e9, 1.2e10])
+def test_a_search_cut_short_gives_a_plane_no_narrower_than_gamma(budget):
+    proof = separability(*wide_classes(), budget=budget)
+    assert proof.geometric_margin >= proof.margin > 0

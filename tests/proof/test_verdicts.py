@@ -256,10 +256,29 @@ def test_nan_is_named_wherever_it_is(row, flips):
         separability(X, y)
 
 
-def test_results_are_not_solved_from_changed_data():
-    X, y = planted(50, 2)
-    proof = separability(X, y)
+def nudge(X):
     X[3, 1] += 1e-9
+
+
+def swap_rows(X):
+    X[[3, 4]] = X[[4, 3]]
+
+
+def swap_columns(X):
+    X[:, [0, 1]] = X[:, [1, 0]]
+
+
+def negate(X):
+    X *= -1
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("change", [nudge, swap_rows, swap_columns, negate])
+def test_results_are_not_solved_from_changed_data(change, form):
+    X, y = planted(50, 2)
+    X = form(X)
+    proof = separability(X, y)
+    change(X.data.reshape(X.shape) if sparse.issparse(X) else X)
     assert not proof.verify(X, y)
     with pytest.raises(InputError, match="changed"):
         _ = proof.margin

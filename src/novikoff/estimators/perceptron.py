@@ -136,6 +136,11 @@ class Perceptron(Classifier):
         if self.warm_start and hasattr(self, "coef_"):
             if self.classes_.tolist() != problem.classes.tolist():
                 raise InputError("A warm start needs the same classes as the last fit.")
+            if coef_init is None and self.n_features_in_ != problem.source.n_features:
+                raise InputError(
+                    f"X has {problem.source.n_features} features, but a warm start needs the "
+                    f"{self.n_features_in_} of the last fit."
+                )
             coef_init = self.coef_ if coef_init is None else coef_init
             intercept_init = self.intercept_ if intercept_init is None else intercept_init
         return self._fit(X, problem, _start(problem, coef_init, intercept_init))

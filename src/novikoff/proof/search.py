@@ -180,15 +180,22 @@ class Search:
             new = join([held, new.take(np.flatnonzero(fresh))])
         self.effort.spend(GATHERING * new.X.size * min(2, self.n_classes - 1))
         self.working = new
-        method, steps = self.method, self.method.steps
+        method = self.method
         if isinstance(method, Interior):
             method.load(None, self.w)  # lets go of the last rows before the next are made
-        Z, used = self.matrix(new)
-        method.load(Z, self.w[used])
+        Z, self._used = self.matrix(new)
+        method.load(Z, self.w[self._used])
         if isinstance(method, Interior):
             method.group(
                 np.minimum(new.y, new.rivals) * self.n_classes + np.maximum(new.y, new.rivals)
             )
+        return self.solve_again()
+
+    def solve_again(self) -> bool:
+        """Solve for the same rows from where `w` now is, and tell if that took any step."""
+        assert self.working is not None
+        method, steps, used = self.method, self.method.steps, self._used
+        method.w = self.w[used]
         try:
             found = method.solve(self._slack / 2)
         except OutOfBudget:
@@ -202,7 +209,7 @@ class Search:
         self.w[:] = 0
         self.w[used] = method.w
         if found:
-            self.witness = new.take(found[0]), found[1]
+            self.witness = self.working.take(found[0]), found[1]
         return method.steps > steps
 
     def matrix(self, rows: Demands) -> tuple[Matrix, Array]:
@@ -211,6 +218,7 @@ class Search:
         stored = X.size if is_sparse(X) else int(np.count_nonzero(X))
         share = stored * min(2, self.n_classes - 1) / (len(rows) * len(self.w))
         sparse = len(self.w) > DENSE_WIDTH and share < DENSE_SHARE
+        sparse |= isinstance(self.method, Descent)  # it reads sparse rows only
         Z = signed_rows(X, rows.y, rows.rivals, self.n_classes, sparse)
         if not is_sparse(Z):
             return Z, np.arange(len(self.w))

@@ -3,6 +3,7 @@
 Novikoff's counts the bias as one more weight. The geometric one leaves the bias free.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -78,8 +79,8 @@ def novikoff_margin(survey: Survey, found: Finding, pool: Block, effort: Effort)
         best = better(
             Bracket(unit_vector(found.plane), 0.0, inf, None), search.plane, search.support()
         )
-    if best.ceiling > 2 * best.floor:
-        best = better(best, found.plane, found.support)
+    if not best.tight:
+        best = better(best, found.plane, found.support if best.ceiling > 2 * best.floor else None)
     if not best.tight:
         best = better(best, *_exactly(survey, found, np.zeros(search.width, int), effort))
     return best
@@ -93,7 +94,10 @@ def ceiling_of(survey: Survey, support: Weighted | None) -> float:
 
 
 @one_thread()
-def widest_plane(survey: Survey, found: Finding, pool: Block, effort: Effort) -> Widest:
+def widest_plane(
+    survey: Survey, found: Finding, pool: Block, effort: Effort, novikoff: Callable[[], Array]
+) -> Widest:
+    """`novikoff` gives the direction that reaches gamma, which this plane must not fall below."""
     source, spread = survey.source, survey.spread
     assert found.plane is not None
     centre = spread.frame(survey.fit_intercept).centre
@@ -110,6 +114,8 @@ def widest_plane(survey: Survey, found: Finding, pool: Block, effort: Effort) ->
         if (whole := _exactly(survey, found, shifts, effort)[0]) is not None:
             planes.append(unit_vector(whole))
             converged = True
+        else:
+            planes.append(novikoff())
     widths = (
         (checker.margin_floor(source, plane, count_bias=False), plane) for plane in planes[::-1]
     )
@@ -137,12 +143,16 @@ def _with_free_bias(search: Search, source: Source, guide: Array) -> bool:
         for _ in range(BIAS_ROUNDS):
             shift, anchor = bias - anchor, bias.copy()
             bias += shift
-            assert search.working
+            search.method.steps = 0  # a new problem, with its own allowance of steps
+            while not search.witness and search.solve_again():
+                pass
             if search.witness:
                 return False
-            while search.solve(search.working):
-                pass
-            if np.abs(bias - anchor).max() <= 1e-14 * np.abs(search.w).max():
+            moved = np.abs(bias - anchor).max()
+            if moved <= 1e-14 * np.abs(search.w).max():
+                break
+            # A descent does not feel a move within its slack, so the bias would creep for ever.
+            if isinstance(search.method, Descent) and moved * search.frame.constant <= TIGHT:
                 break
         settled = search.w.copy()
         search.run(source)

@@ -134,11 +134,9 @@ class Verdict:
         proof = self.proof
         if proof.chance < NOTABLE_CHANCE:
             return []
-        share = (
-            "every time" if proof.chance == 1 else f"{number(100 * proof.chance, 3)}% of the time"
-        )
+        share = f"up to {number(100 * proof.chance, 3)}%"
         size = f"{count(proof.n_rows, 'row')} for {count(proof.n_features, 'column')}"
-        return [("Chance", f"with {size}, two random classes can separate {share} (Cover's count)")]
+        return [("Chance", f"with only {size}, {share} of random labellings separate too")]
 
     def _shared_point(self) -> Array | None:
         if (point := self.proof.shared_point) is None:

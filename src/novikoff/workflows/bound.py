@@ -52,6 +52,8 @@ def bound_of(fit: Fit, progress: Any = None) -> Bound | str:
         return (
             f"The theorem needs separable data, and the verdict on this data is: {proof.verdict}."
         )
+    if proof.mistake_bound == np.inf:
+        return "The data is separable, but (R/gamma)^2 is too large for a float. Scale the columns."
     direction = np.atleast_2d(proof.direction)
     if direction.shape[1] == fit.problem.source.n_features:
         direction = np.pad(direction, ((0, 0), (0, 1)))

@@ -8,15 +8,14 @@ from novikoff.model.dataset import Dataset
 from novikoff.model.source import Block, Progress
 from novikoff.workflows.fitting import fit
 from novikoff.workflows.folds import folds
+from novikoff.workflows.labels import codes_to_test
 from novikoff.workflows.metrics import Confusion, evaluate_block
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import Problem
 
 
 def tested(model: Model, data: Dataset) -> Confusion:
-    if data.codes is None:
-        raise InputError(f"{data.name} has no labels to test against.")
-    return evaluate_block(model, Block(model.prepared(data), data.codes.clip(-1)))
+    return evaluate_block(model, Block(model.prepared(data), codes_to_test(data, model.classes)))
 
 
 def cross_validate(

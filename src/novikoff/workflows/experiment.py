@@ -17,7 +17,7 @@ from novikoff.model.matrix import as_matrix
 from novikoff.model.source import Array, ArraySource, Block, Progress
 from novikoff.model.threads import in_parallel, shares
 from novikoff.workflows.fitting import Plan, fit
-from novikoff.workflows.labels import as_labels, positions
+from novikoff.workflows.labels import as_labels, codes_to_test, positions
 from novikoff.workflows.metrics import evaluate_block
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import Problem
@@ -141,9 +141,8 @@ def _one_by_one(problem: Problem, options: Options, test: Block | None, seeds: A
 
 def _block(test: Any, problem: Problem) -> Block:
     if isinstance(test, Dataset):
-        if test.codes is None:
-            raise InputError(f"{test.name} has no labels to test against.")
-        return Block(as_matrix(as_prepared(test, problem.preparation)), test.codes.clip(-1))
+        codes = codes_to_test(test, problem.classes)
+        return Block(as_matrix(as_prepared(test, problem.preparation)), codes)
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise InputError("test must be a pair (X, y), or a Dataset.")
     X = as_matrix(as_prepared(test[0], problem.preparation))

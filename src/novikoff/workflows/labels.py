@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
+from novikoff.model.dataset import Dataset
 from novikoff.model.source import Array
 
 SAMPLE = 1024
@@ -50,6 +51,15 @@ def positions(y: Array, classes: Array) -> Array:
         return np.array([places[label] for label in y.tolist()], np.int32)
     except KeyError as error:
         raise InputError(f"The label {error} is not one of the classes {list(places)}.") from None
+
+
+def codes_to_test(data: Dataset, classes: Array) -> Array:
+    """Positions among a model's classes, which may not be the file's own; -1 for other labels."""
+    if data.codes is None:
+        raise InputError(f"{data.name} has no labels to test against.")
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    table = [places.get(label, -1) for label in data.classes.tolist()]
+    return np.array([*table, -1], np.int32)[data.codes.clip(-1)]
 
 
 def distinct(labels: Array) -> Array:

@@ -73,7 +73,7 @@ def listed_class_weights(class_weight: Any, classes: Array) -> Array | None:
     labels = classes.tolist()
     if set(class_weight) - set(labels) and set(labels) - set(class_weight):
         raise InputError(f"class_weight names {list(class_weight)}, but the classes are {labels}.")
-    return _checked(np.array([class_weight.get(label, 1) for label in labels], float), "class")
+    return _checked([class_weight.get(label, 1) for label in labels], "class")
 
 
 def weighted(source: Source, class_weights: Array | None) -> Source:
@@ -98,12 +98,12 @@ def rows_of(source: ArraySource, rows: Array) -> ArraySource:
 def row_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, np.float64)
+    weights = _checked(sample_weight, "sample")
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
         raise InputError(f"X has {n_rows} rows but sample_weight has the shape {weights.shape}.")
-    return _checked(weights, "sample")
+    return weights
 
 
 def _columns(X: Any) -> tuple[Matrix, Preparation]:
@@ -113,7 +113,11 @@ def _columns(X: Any) -> tuple[Matrix, Preparation]:
     return matrix, Preparation.plain(matrix.shape[1], column_names(X))
 
 
-def _checked(weights: Array, kind: str) -> Array:
+def _checked(given: Any, kind: str) -> Array:
+    try:
+        weights = np.asarray(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Each {kind} weight must be a number ({error}).") from error
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError(f"A {kind} weight is negative, NaN or infinite.")
     return weights

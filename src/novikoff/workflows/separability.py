@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import isfinite
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ import numpy as np
 from novikoff.errors import InputError
 from novikoff.model.blas import one_thread
 from novikoff.model.files import PathLike
-from novikoff.model.matrix import dense, is_sparse
+from novikoff.model.matrix import dense
 from novikoff.model.preparation import Preparation
-from novikoff.model.source import Array, ArraySource, Progress, Source
+from novikoff.model.source import Array, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker
 from novikoff.proof.chance import chance_of_separating
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Weighted
+from novikoff.proof.fingerprint import fingerprint
 from novikoff.proof.separator import Solver, pair_sides
 from novikoff.proof.survey import Survey
 from novikoff.proof.suspect import pointed
@@ -42,7 +44,7 @@ def separability(
     Several classes are separable if one argmax model gets every row right. `budget` limits the
     work of each solve, in multiply-adds; if it runs out, the verdict is "undecided".
     """
-    if budget is not None and not budget > 0:
+    if budget is not None and not (isinstance(budget, Real) and budget > 0):
         raise InputError(f"budget must be a number above 0, not {budget!r}.")
     return Separability(
         _problem(X, y), getattr(X, "options", None), bool(fit_intercept), budget, progress
@@ -85,7 +87,7 @@ class Separability:
         self.fit_intercept = fit_intercept
         self.reading = reading if isinstance(reading, dict) else None  # the options of `read`
         self._budget, self._progress = budget, progress
-        self._surveyed, self._fingerprint = Survey(source, fit_intercept), _fingerprint(source)
+        self._surveyed, self._fingerprint = Survey(source, fit_intercept), fingerprint(source)
         solver = Solver(self._surveyed, self._effort(), proving=True)
         self._found, self._judge = solver.decide(), solver.judge
         self._surveyed.require_finite()
@@ -280,7 +282,7 @@ class Separability:
         return self._surveyed
 
     def _changed(self) -> bool:
-        return _fingerprint(self._surveyed.source) != self._fingerprint
+        return fingerprint(self._surveyed.source) != self._fingerprint
 
     def _effort(self) -> Effort:
         return Effort(self._surveyed.source, self._budget, self._progress)
@@ -291,7 +293,9 @@ class Separability:
 
     @cached_property
     def _widest(self) -> Widest:
-        return widest_plane(self._survey, self._found, self._pool, self._effort())
+        return widest_plane(
+            self._survey, self._found, self._pool, self._effort(), lambda: self._bracket.direction
+        )
 
     @cached_property
     def _witness(self) -> Weighted | None:
@@ -323,12 +327,3 @@ class Separability:
 
 def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not isfinite(value) else value
-
-
-def _fingerprint(source: Source) -> int | None:
-    """A quick sum of the bits of an array in memory, which its owner may change at any time."""
-    if not isinstance(source, ArraySource):
-        return None
-    X = source.block.X
-    values = X.data if is_sparse(X) else X
-    return int(values.view(f"u{values.itemsize}").sum(dtype=np.uint64))
