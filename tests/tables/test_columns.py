@@ -124,7 +124,7 @@ def test_line_breaks_in_cells_keep_the_row_numbers(saved, either_size):
     [
         ("10 9 9.0 +10", {}, [9, 10], [10, 9, 9, 10]),
         ("TRUE false True FALSE", {}, [False, True], [True, False, True, False]),
-        ("+ - - +", {}, ["+", "-"], ["+", "-", "-", "+"]),
+        ("+ - - +", {}, ["-", "+"], ["+", "-", "-", "+"]),
         ("1 2 2 1", {"positive": "1"}, [2, 1], [1, 2, 2, 1]),
         ("a b c a", {"positive": "A"}, ["not a", "a"], ["a", "not a", "not a", "a"]),
         ("1 2 3 1", {"positive": 3}, ["not 3", "3"], ["not 3", "not 3", "3", "not 3"]),

@@ -12,6 +12,7 @@ Value: TypeAlias = float | bool | str
 MISSING = {
     *("", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("#nv", "#wert!", "#bezug!", "#zahl!", "#n/d", "#n/b", "#valeur!", "#¡valor!", "#¡div/0!"),
 }
 # Among numbers these mean nothing. Among words they may be a category or a label.
 MISSING_AMONG_NUMBERS = {"-", "--", "—", "–", ".", "none", "missing"}
@@ -21,6 +22,8 @@ TRUTHS = {"true": True, "false": False}
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+"
+    if grouping == ",":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
     return re.compile(rf"[+-]?(?:{digits}(?:e[+-]?\d+)?|inf|infinity)")
 
@@ -29,16 +32,20 @@ NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")
 TO_PLAIN = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
 PLAIN = re.compile(r"-?[0-9]+(\.[0-9]*)?")
 ACCOUNTING_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+MONEY = re.compile(r"([+-]?)(?:[$€£¥₹] ?(-?[\d.,]+)|([\d., ]*\d) ?[$€£¥₹])")
+PERCENTAGE = re.compile(r"([+-]?[\d.,]+) ?%")
 QUANTITY = re.compile(r"[$€£¥]\s?[+-]?\d[\d.,]*|[+-]?[$€£¥]?\d[\d., ]*(?:[%$€£¥°]|[^\W\d]).{0,5}")
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_SHORT_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = rf"{_SHORT_MONTH}[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|(?:19|20)\d\d[-/][01]\d"
     rf"|\d{{4}}年\d\d?月(?:\d\d?日)?|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}"
+    rf"|\d\d?月\d\d?日|\d\d?-{_SHORT_MONTH}|{_SHORT_MONTH}-\d\d"
     rf"|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}}"
 )
-DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:[t, ]+{_TIME})?|{_TIME}")
+DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:[t, ]+{_TIME})?|(?:\d+ days?, )?{_TIME}")
 
 
 def key(text: str) -> str:
@@ -51,7 +58,12 @@ def key(text: str) -> str:
 
 def as_number(folded: str, decimal: str) -> float | None:
     """The number that a `key` spells, if it spells one."""
-    if negative := ACCOUNTING_NEGATIVE.fullmatch(folded):
+    folded = folded.removesuffix(";")  # as a row ends in MATLAB
+    if money := MONEY.fullmatch(folded):
+        folded = money[1] + (money[2] or money[3])
+    elif percentage := PERCENTAGE.fullmatch(folded):
+        folded = percentage[1] + "e-2"  # the value that a spreadsheet holds
+    elif negative := ACCOUNTING_NEGATIVE.fullmatch(folded):
         folded = "-" + (negative[1] or negative[2])
     if NUMBER[decimal].fullmatch(folded):
         return float(folded.translate(TO_PLAIN[decimal]))

@@ -17,7 +17,7 @@ from novikoff.tables.plain import PlainFile, decoded, occurrences
 from novikoff.tables.table import Reader, Span, Table
 
 SPACES = " "
-SEPARATORS = ("\t", ";", ",", "|", "，")
+SEPARATORS = ("\t", ";", ",", "|", "，", "；", "、")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 POINTED = re.compile(r"(?m)(?:^|;)(-?[1-9]\d{0,2}\.\d{3})(?=;|\s*$)")

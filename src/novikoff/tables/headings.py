@@ -1,5 +1,6 @@
 """Finding a table among the first rows of a file: its titles, its header and its first data."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
@@ -13,6 +14,7 @@ from novikoff.tables.layout import (
     Cells,
     Layout,
     Row,
+    check_not_run_together,
     count_words,
     has_comment_mark,
     is_void,
@@ -38,7 +40,9 @@ def find_layout(file: str, rows: Iterable[Row], options: Options, known: Known) 
     chosen, first = sample.header_and_data(options.header, known)
     header = None if chosen is None else sample.names(chosen)
     data, numeric = sample.rows[first:], sample.numeric
-    above = (at for at in range(first) if at != chosen and not sample.is_comment(sample.rows[at]))
+    above = [at for at in range(first) if at != chosen and not sample.is_comment(sample.rows[at])]
+    for at in above:
+        check_not_run_together(file, sample.numbers[at], sample.rows[at], sample.used[-1] + 1)
     numbers = (row[at] for row in data for at in numeric if at < len(row))
     return Layout(
         file,
@@ -95,11 +99,18 @@ class Sample:
         unsure = chosen is None or (
             self.is_comment(rows[chosen]) and not self._holds_data(rows[first])
         )
+        if given and chosen is None:  # numbers as names, some of them left out
+            first = next((at for at in range(first) if self._holds_data(rows[at])), first)
         if unsure and (self._is_header(first, known) if given is None else given):
             return first, first + 1
         # The first rows of data may be too empty to have been noticed.
         start = 0 if chosen is None else chosen + 1
-        return chosen, next((at for at in range(start, first) if self._holds_data(rows[at])), first)
+        early = (
+            at
+            for at in range(start, first)
+            if self._holds_data(rows[at]) or self._familiar_words(rows[at])
+        )
+        return chosen, next(early, first)
 
     def names(self, at: int) -> list[str]:
         least = self.used[-1] + 1
@@ -107,11 +118,22 @@ class Sample:
         if has_comment_mark(names) and len(bare := _without_mark(names)) >= self.length:
             names = bare
         if len(names) == least - 1:  # R writes no name over its row names
+            self._check_row_names(at)
             names.insert(0, "")
         if len(names) < least:
             found = count(len(names), "name")
             raise InputError(f"{self.file}, row {self.numbers[at]}: {found} for {least} columns.")
         return names + [""] * (self.length - len(names))
+
+    def _check_row_names(self, at: int) -> None:
+        """Under a short title, a few points' first feature would be taken for their names."""
+        cells = [spelling(row[0]).strip() for row in self.rows[at + 1 :]]
+        few = len({*cells}) == len(cells) < 10 and all(re.fullmatch(r"-?\d+", c) for c in cells)
+        if few and any(int(b) != int(a) + 1 for a, b in pairwise(cells)):
+            raise InputError(
+                f"{self.file}, row {self.numbers[at]} has one name fewer than there are columns. "
+                "Name the first column too, or put # before the row if it is a title."
+            )
 
     def is_comment(self, row: Cells) -> bool:
         return has_comment_mark(row) and (0 in self.numeric or not self._holds_data(row))
@@ -127,12 +149,21 @@ class Sample:
         whole = len(row) == self.length
         return whole and self._has_numbers(row) and not count_words(row, self.numeric)
 
+    def _familiar_words(self, row: Cells) -> int:
+        """How many words the row has, if each is met again in its column of the data; else 0."""
+        if len(row) != self.length:
+            return 0
+        data = [other for other in self.rows if self._holds_data(other)]
+        places = [at for at in set(self.used) - set(self.numeric) if not is_blank(row[at])]
+        return len(places) * all(any(other[at] == row[at] for other in data) for at in places)
+
     def _begins_data(self, row: Cells) -> bool:
         if not self._is_full(row) or self.is_comment(row):
             return False
         if sum(not is_blank(cell) for cell in row) == 2 and str(row[0]).endswith((":", "：")):
             return False  # a line such as "Year:,2024" describes the file
-        return self._has_numbers(row) or not count_words(row, self.numeric)
+        plainly = self._has_numbers(row) or not count_words(row, self.numeric)
+        return plainly or self._familiar_words(row) > 1
 
     def _best_heading(self, headings: list[int]) -> int | None:
         """Of the rows of words above the data, the names rather than a title, groups or units."""
@@ -163,16 +194,23 @@ class Sample:
         wanted = {name_key(name) for name in known or ()}
         if any(names_a_label(word) or name_key(word) in wanted for word in words):
             return bool(self.numeric) or not any(recurs.values())
-        numbers = [parse(cell) for cell in row if is_number(cell)]
-        counts = len(numbers) > 1 and all(
-            type(a) is float and b == a + 1 for a, b in pairwise(numbers)
-        )
+        numbers = [value for value in map(parse, row) if isinstance(value, float)]
+        steps = [b - a for a, b in pairwise(numbers)]
+        counts, rising = set(steps) == {1}, min(steps, default=0) > 0
+        # Years or wavelengths may be names. Zeros and ones are more likely a point.
+        if steps and len({*map(spelling, row)} & {*(known or ())} - {"0", "1"}) == len(row):
+            return True
         if count_words(row, self.numeric):
-            if counts or not self._has_numbers(row):
+            if counts or not (self._has_numbers(row) or self._familiar_words(row)):
                 return True
             word = next(row[place] for place in self.numeric if count_words(row, [place]))
             cause = f"has both numbers and the word {quoted(word)}"
+        elif known is None and rising and row[-1] in words and 4 * len(columns[-1]) <= len(rest):
+            cause = f"has rising numbers, and {quoted(row[-1])} is unlike the words below it"
         elif self.numeric:
+            indexed = is_blank(row[0]) and len(columns[0]) == len(rest)  # as pandas writes an array
+            if indexed and counts and numbers[0] == 0 and (known is None or "0" in known):
+                return True
             if not (counts and numbers[0] in (0, 1) and rest) or recurs[places[-1]]:
                 return False
             if known is not None:
@@ -190,6 +228,8 @@ class Sample:
             return True
         else:
             cause = "is all words, like the rows below it"
+            if self.length == 1:
+                cause = f"is the one cell {quoted(row[0])}, which may need splitting into columns"
         raise UnclearHeaderError(
             f"{self.file}, row {self.numbers[at]} {cause}. Give --header if it names the columns, "
             "or --no-header if it is data."

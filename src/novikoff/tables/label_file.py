@@ -24,17 +24,23 @@ class LabelFile:
             doubtful &= not names_a_label(reader.names[0])
             # pandas writes a 0 over a column of labels, and 0, 1, 2, ... over the data.
             doubtful |= data.names[:1] == ["0"] and not reader.named and table.cells[0, 0] == 0
+            doubtful |= not reader.named and _is_indexed_series(table)
         except UnclearHeaderError:
             doubtful = True
         if doubtful:  # the first word may be a name or a rare label: the number of rows tells
             reader, table = _whole(options, False)
-            if len(table) != count_rows():
+            if count_rows() not in (len(table), table.cells.size):
                 reader, table = _whole(options, True)
+        if reader.file and data.file and reader.file.path == data.file.path:
+            raise InputError(
+                f"--labels: {reader.name} is the data file itself. Name its label column with "
+                "--target, or save the sheet of labels as a file of its own."
+            )
         self.name, self.names = reader.name, reader.names if reader.named else []
         self.table, self.target_name = table, "label"
         filled = np.flatnonzero(~np.isnan(table.cells).all(axis=0)).tolist() or [0]
-        if len(table) == 1 and not reader.named and not table.words:
-            self.column = Column(table.cells[0, filled])  # a row of labels, as MATLAB keeps them
+        if len(table) == 1 and not reader.named:  # a row of labels, as MATLAB keeps them
+            self.column = _along_row(table, filled)
         elif options.target is None and _is_one_hot(table, filled):
             self.column = Column(table.numbers(filled).argmax(axis=1).astype(np.float64))
             if reader.named:
@@ -74,9 +80,23 @@ def _whole(options: Options, header: bool | None) -> tuple[Reader, Table]:
     if reader.sparse:
         raise InputError(f"--labels: {reader.name} holds sparse rows, not a column of labels.")
     span = next(reader.spans(1 << 40), None)
-    if span is None or not len(table := reader.table(span)):
-        raise InputError(f"{reader.name} has no labels in it.")
-    return reader, table
+    if span is not None and len(table := reader.table(span)):
+        return reader, table
+    if header is None and reader.named and len(reader.names) > 1:
+        return _whole(options, False)  # what looked like a header is a row of labels
+    raise InputError(f"{reader.name} has no labels in it.")
+
+
+def _along_row(row: Table, filled: list[int]) -> Column:
+    """The labels of a row such as 1,1,-1 or [1, 1, -1], or y,1,1,-1 with its name in front."""
+    values = [row.words[at][0] if at in row.words else float(row.cells[0, at]) for at in filled]
+    named = list(row.words) == [0] and names_a_label(str(values[0]))
+    return Column.of_cells([spelling(value).strip("[]") for value in values[named:]], "point")
+
+
+def _is_indexed_series(table: Table) -> bool:
+    """Whether it begins as pandas writes a series with its index: nothing, then 0."""
+    return np.array_equal(table.cells[0], [np.nan, 0], equal_nan=True)
 
 
 def _keys(column: Column) -> np.ndarray:

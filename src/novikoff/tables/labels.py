@@ -23,6 +23,8 @@ from novikoff.tables.table import Column, Table
 from novikoff.tables.wording import listed, quoted
 
 FEW_CLASSES = 10
+# How a positive class and a negative one begin, where sorting would swap them.
+SIGNS = {("+", "-"), ("正", "负"), ("正", "負"), ("阳", "阴")}
 
 
 class Tally:
@@ -155,6 +157,8 @@ def find_classes(
             )
     if len(kept) < 2:
         raise InputError("--classes needs two labels or more, as in --classes A,B.")
+    if tuple(str(key)[:1] for key in kept) in SIGNS:
+        kept.reverse()
     labels = as_labels([tally.usual(key) for key in kept])
     subset = None if only is None else tuple(labels)
     if not chosen:

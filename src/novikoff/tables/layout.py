@@ -11,16 +11,20 @@ import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.text import count
-from novikoff.tables.cells import is_blank, is_number, is_stray, key, parse
+from novikoff.tables.cells import DATE, is_blank, is_number, is_stray, key, parse
 from novikoff.tables.table import Column, Reader, Table
-from novikoff.tables.wording import rows_named
+from novikoff.tables.wording import quoted, rows_named
 
 Cells: TypeAlias = Sequence[Any]
 Row: TypeAlias = tuple[int, Cells]  # with its number in the file
 
 RULE = r"\s*[:+]?[-=_]{2}"
 COMMENTS = ("#", "%", "//")
-TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "合计", "总计", "平均"}
+FOOTNOTE = r"(?:source|notes?|注|备注|说明|(?:数据|资料)?来源)\s*[:：]"
+TOTALS = {
+    *("total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "mittelwert"),
+    *("moyenne", "合计", "总计", "总和", "汇总", "平均", "平均值", "均值", "合計", "總計"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Layout:
             if len(row) != width or "" in (row[0], row[-1]) or _may_be_word(row[0], row[probe]):
                 if is_void(row):
                     continue
-                if self._is_aside(row):
+                if self._is_aside(number, row):
                     passed_over.append(number)
                     continue
                 row = self._fitted(number, row)
@@ -72,22 +76,25 @@ class Layout:
         """Matches the first cell of any whole row that `table` might pass over."""
         words = [*self.totals, *filter(None, (self.header or ())[:1])]
         whole = "|".join(re.sub(r"[^\w ]", ".", word) for word in words)
-        return rf"(?i)^\s*({RULE}|{'|'.join(COMMENTS)}|({whole})[:\s]*$)"
+        return rf"(?i)^\s*({RULE}|{FOOTNOTE}|{'|'.join(COMMENTS)}|({whole})[:\s]*$)"
 
     def _is_total(self, cell: Any) -> bool:
         return key(str(cell)).rstrip(":") in self.totals
 
-    def _is_aside(self, row: Cells) -> bool:
+    def _is_aside(self, number: int, row: Cells) -> bool:
         """Whether the row is a comment, a note, a total or the header again."""
         filled = [at for at, cell in enumerate(row) if not is_blank(cell)]
         first = row[filled[0]]
         if not is_word(first):
             return False
         misplaced = filled[0] in self.numeric or not self.least <= len(row) <= self.width
-        if first.lstrip().startswith(COMMENTS):
+        if first.lstrip().startswith(COMMENTS) or re.match(FOOTNOTE, key(first)):
             return misplaced or count_words(row, self.numeric) > 0
         if len(filled) == 1 and self.least > 1:
+            check_not_run_together(self.file, number, row, self.least)
             return misplaced or self.least > 2
+        if len(row) > self.width and filled[-1] >= self.width and not any(map(is_number, row)):
+            return 0 in self.numeric  # a sentence, cut up at its spaces or commas
         if self._is_total(first):
             return misplaced
         return [str(cell).strip() for cell in row] == self.header
@@ -99,6 +106,21 @@ class Layout:
                 f"{self.least}. Mend the row, or give --separator if the columns were misread."
             )
         return [*row[: self.width], *[""] * (self.width - len(row))]
+
+
+def check_not_run_together(file: str, number: int, row: Cells, width: int) -> None:
+    """A row of data typed with another separator must not be passed over as a note."""
+    cell, *others = (str(cell) for cell in row if not is_blank(cell))
+    if others or DATE.fullmatch(text := key(cell)) or is_number(text):
+        return
+    *features, _ = re.split(r"[\s,;、|]+", text)
+    like_a_row = 1 < len(features) == width - 1 and all(map(is_number, features))
+    only_numbers = re.fullmatch(r"[-+\d\s.,;、|]+", text)
+    if like_a_row or (only_numbers and len(re.findall(r"\d+", text)) >= width):
+        raise InputError(
+            f"{file}, row {number}: {quoted(cell)} is one cell where the table has {width}. "
+            "Part it with the same separator as the other rows."
+        )
 
 
 def is_void(row: Cells) -> bool:

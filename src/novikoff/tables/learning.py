@@ -11,8 +11,9 @@ from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
 from novikoff.tables import labels, notes
 from novikoff.tables.cells import spelling
-from novikoff.tables.intake import OTHER_CLASS, Intake
+from novikoff.tables.intake import NO_LABEL, OTHER_CLASS, Intake
 from novikoff.tables.matching import first_index
+from novikoff.tables.names import names_a_label
 from novikoff.tables.preparing import Preparer
 from novikoff.tables.roles import Roles
 from novikoff.tables.survey import SparseSurvey, Survey
@@ -107,7 +108,11 @@ def fitted(preparation: Preparation, survey: Survey, roles: Roles) -> Preparatio
 def _classes(intake: Intake, survey: Survey) -> tuple[list[Any], Any, Any]:
     options, reader, target = intake.options, intake.first, intake.roles.target
     chosen = target is None or options.target is not None
-    if not intake.only and (fault := labels.label_fault(survey.labels, chosen)):
+    fault = labels.label_fault(survey.labels, chosen)
+    guessed = not chosen and not names_a_label(intake.target_name or "")
+    if guessed and intake.rows_left_out[NO_LABEL] > survey.n_rows:
+        fault = "is empty in most rows. If it is the label all the same, name it with --target"
+    if not intake.only and fault:
         advice = ""
         if target is not None:
             advice = " " + labels.likely_targets(reader.names, reader.named, intake.head, target)

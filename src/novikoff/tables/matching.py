@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
-from novikoff.model.dataset import UNKNOWN
+from novikoff.model.dataset import UNKNOWN, UNLABELLED
 from novikoff.model.preparation import Input, Preparation
 from novikoff.model.text import count
 from novikoff.tables.labels import class_codes
@@ -31,7 +31,8 @@ def match_roles(
     has_target = options.labels is None and reader.own_label is None
     given = options.target if has_target else None
     target = None if given is None else pick(given, reader.names, "--target")
-    if reader.named and preparation.named:
+    own_names = reader.named and set(preparation.features) <= set(reader.names)
+    if reader.named and (preparation.named or (own_names and not reader.unnamed)):
         roles = _by_name(reader, preparation, target, has_target)
     else:
         roles = _by_position(reader, head, preparation, classes, target, has_target)
@@ -85,6 +86,9 @@ def _by_position(
     used = {*features, label}
     lean = [name for name in whole if name in used]
     unlabelled = [[name for name in names if name != label] for names in (whole, lean)]
+    called = [at for at, name in enumerate(reader.names) if names_a_label(name)]
+    if target is None and labelled and len(called) == 1 and width > len(features):
+        target = called[0]
     if target is not None:
         layouts = [[*names[:target], label, *names[target:]] for names in unlabelled]
     else:
@@ -108,8 +112,17 @@ def _by_position(
                 "id or the label. Name the label with --target, or add a header to both files."
             )
         fitting = fitting[:1] if with_label and not numbered else fitting[1:]
-    elif label in fitting[0] and target is None and numbered and not holds_classes(fitting[0]):
-        fitting = [("", *unlabelled[0])] if len(unlabelled[0]) == width - 1 else fitting
+    elif label in fitting[0] and target is None and not holds_classes(fitting[0]):
+        at = fitting[0].index(label)
+        codes = class_codes(head.column(at), classes, preparation.positive)
+        if numbered and len(unlabelled[0]) == width - 1:
+            fitting = [("", *unlabelled[0])]
+        elif np.isin(codes, (UNKNOWN, UNLABELLED)).all():
+            raise InputError(
+                f"Column {at + 1} of {reader.name} stands where the label should, but holds none "
+                f"of the model's classes ({listed(list(classes))}). Keep only the features "
+                f"({listed(features)}), or give --target {at + 1} if it is the label."
+            )
     places = {name: at for at, name in enumerate(fitting[0])}
     id_column = places.get(preparation.id_column or "")
     return Roles([places[name] for name in features], places.get(label), id_column)

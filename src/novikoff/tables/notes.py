@@ -43,7 +43,10 @@ def on_filling(filled: dict[str, int], preparation: Preparation) -> Iterator[str
         fill = column.fill
         value = f"commonest value, {fill}" if isinstance(fill, str) else f"mean, {fill or 0:.6g}"
         cells = count(filled[column.name], "missing cell")
-        yield f"Filled {cells} in {column.name} with the training {value}."
+        if fill == "":
+            yield f"Took {cells} in {column.name} as 0, since it holds only one word and gaps."
+        else:
+            yield f"Filled {cells} in {column.name} with the training {value}."
     if rest := columns[3:]:
         cells = count(sum(filled[column.name] for column in rest), "missing cell")
         yield f"Filled {cells} in {listed([column.name for column in rest])} likewise."

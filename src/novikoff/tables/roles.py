@@ -9,7 +9,15 @@ from novikoff.errors import InputError
 from novikoff.model.source import Array
 from novikoff.tables.cells import are_dates
 from novikoff.tables.labels import Tally, choose_target
-from novikoff.tables.names import DATE_NAME, FEATURE, LIKELY_IDS, SURE_LABELS, names_an_id
+from novikoff.tables.names import (
+    DATE_NAME,
+    FEATURE,
+    LIKELY_IDS,
+    REMARKS,
+    SURE_LABELS,
+    names_a_label,
+    names_an_id,
+)
 from novikoff.tables.options import Options, name_key, pick, pick_all
 from novikoff.tables.table import Reader, Table
 
@@ -46,6 +54,15 @@ def choose_roles(reader: Reader, head: Table, options: Options, label: str) -> R
     categorical = pick_all(options.categorical, names, "--categorical")
     roles = Roles(categorical={*categorical, *reader.categorical})
     roles.left_out = dict.fromkeys(dropped, "--drop")
+    if (
+        0 not in (*dropped, *categorical)
+        and options.target is None
+        and _is_on_its_side(reader, head)
+    ):
+        raise InputError(
+            f"{reader.name} seems to have its names down the first column and a point in each "
+            "other column. Put each point in a row, or give --drop 1 if the rows are points."
+        )
     if options.labels is None and reader.own_label is None:
         roles.target = _target(reader, head, options, {*dropped, *wanted})
         if roles.target in (*dropped, *wanted):
@@ -57,9 +74,8 @@ def choose_roles(reader: Reader, head: Table, options: Options, label: str) -> R
     elif set(free) - set(ids):
         roles.left_out |= {at: ids[at] for at in free if at in ids and at not in categorical}
     if not wanted:
-        roles.left_out |= {
-            at: "dates" for at in free if at not in categorical and _is_dates(head, at)
-        }
+        asides = {at: _aside(reader, head, at) for at in free if at not in categorical}
+        roles.left_out |= {at: why for at, why in asides.items() if why}
         if roles.target is None and reader.named:  # it would give the other labels away
             labels = (at for at in free if name_key(names[at]) in {*SURE_LABELS, name_key(label)})
             roles.left_out |= dict.fromkeys(labels, "named as a label")
@@ -81,8 +97,8 @@ def _target(reader: Reader, head: Table, options: Options, taken: set[int]) -> i
         )
     if not free:
         raise InputError("No column is left to be the label. Give --target or --labels.")
-    not_ids = [at for at in free if not names_an_id(reader.names[at])]
-    return choose_target(reader.name, reader.names, reader.named, head, not_ids or free)
+    able = [at for at in free if not names_an_id(reader.names[at]) and not _aside(reader, head, at)]
+    return choose_target(reader.name, reader.names, reader.named, head, able or free)
 
 
 def _ids(reader: Reader, head: Table, columns: Sequence[int]) -> dict[int, str]:
@@ -91,7 +107,15 @@ def _ids(reader: Reader, head: Table, columns: Sequence[int]) -> dict[int, str]:
     for at in columns:
         name = reader.names[at]
         blank = at in reader.unnamed
-        if counting[at] and at not in head.words and (blank or not FEATURE.fullmatch(name)):
+        # R calls the row names of a file that it has read back X.
+        from_r = (at, name) == (0, "X") and not any(
+            FEATURE.fullmatch(reader.names[other]) for other in columns[1:]
+        )
+        if (
+            counting[at]
+            and at not in head.words
+            and (blank or from_r or not FEATURE.fullmatch(name))
+        ):
             found[at] = ROW_NUMBERS
         elif reader.named and (
             (names_an_id(name) and not Tally().add(head.column(at)).has_fractions())
@@ -118,8 +142,26 @@ def is_distinct(head: Table, at: int) -> bool:
     return len(tally) == len(head) and not tally.has_fractions()
 
 
-def _is_dates(head: Table, at: int) -> bool:
-    return at in head.words and are_dates(Tally().add(head.column(at)).spellings)
+def _aside(reader: Reader, head: Table, at: int) -> str | None:
+    """Why a column is neither a feature nor the label, if it holds dates or remarks."""
+    if at in head.words and are_dates(Tally().add(head.column(at)).spellings):
+        return "dates"
+    if not reader.named:
+        return None
+    empty = np.isnan(head.cells[:, at]).mean()
+    if at in head.words and name_key(reader.names[at]) in REMARKS and empty > 0:
+        return "remarks"
+    if at in reader.unnamed and 0.5 < empty < 1:
+        return "remarks"  # jotted beside the table, under no name
+    return None
+
+
+def _is_on_its_side(reader: Reader, head: Table) -> bool:
+    """Whether the first column names the rows, and calls the last of them the label."""
+    if list(head.words) != [0] or (reader.named and not reader.names[-1].isdigit()):
+        return False
+    words, codes = head.column(0).coded()
+    return is_distinct(head, 0) and names_a_label(str(words[codes[-1]]))
 
 
 def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:

@@ -136,6 +136,9 @@ class Survey:
         is_code = kinds > MANY_WORDS and 10 * self.n_words[at] > n_numbers  # such as tickets
         return n_numbers >= self.n_words[at] and not is_code
 
+    def _all_differ(self, at: int) -> bool:
+        return self.n_words[at] > 0 and len(self.tallies[at]) == self.n_rows
+
     def _is_dates(self, at: int) -> bool:
         return cells.are_dates(self.tallies[at].spellings)
 
@@ -149,6 +152,9 @@ class Survey:
             if self._is_dates(at):
                 return "dates"
             least = LEAST_NUMBERED_ROWS if len(tally) == tally.total() else MANY_WORDS
+            # A category for each row would make any table separable, even XOR.
+            if self._all_differ(at) and not all(map(self._all_differ, self.places)):
+                least = 3
             if not insisted and len(tally) >= least and 2 * len(tally) > tally.total():
                 return "names or free text"
         if len(tally) > MAX_CATEGORIES:
@@ -180,7 +186,13 @@ class Survey:
             if at in roles.categorical and (tally := self.tallies[at]):
                 commonest = max(in_order(tally.spellings), key=tally.times)
                 categories = tuple(map(spelling, tally.values()))
-                found.append(Input(self.names[at], spelling(tally.usual(commonest)), categories))
+                # Where there are only ticks and gaps, a gap means no tick.
+                fill = (
+                    ""
+                    if len(tally) == 1 and self.n_missing(at)
+                    else spelling(tally.usual(commonest))
+                )
+                found.append(Input(self.names[at], fill, categories))
             elif at in roles.categorical:
                 found.append(Input(self.names[at], "", ("",)))
             else:

@@ -1,0 +1,121 @@
+"""Small files as people type and export them, each of which could be misread without a sign."""
+
+import pandas as pd
+import pytest
+
+from novikoff import InputError, read
+
+POINTS = [[3, 3], [4, 3], [1, 1]]
+BOOK = "3,3,1\n4,3,1\n1,1,-1\n"
+
+
+def rows(row, n=12):
+    return "".join(f"{row(at)}\n" for at in range(n))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOOK.replace(",", "；"),
+        BOOK.replace(",", "、"),
+        "3 3 1;\n4 3 +1;\n1 1 -1;\n",
+        "name,a,b,y\nA,3,3,1\nB,4,3,1\nC,1,1,-1\n",
+        "x1,3,3,1\nx2,4,3,1\nx3,1,1,-1\n",
+        *(f"{name},a,b,y\n1,3,3,1\n2,4,3,1\n3,1,1,-1\n" for name in ("样本", "S.No", "学生ID")),
+        "类别（y）,a,b\n1,3,3\n1,4,3\n-1,1,1\n",
+        "a,b,side,notes\n3,3,1,check\n4,3,1,\n1,1,-1,redo\n",
+        "a,b,side,,\n3,3,1,,0.5\n4,3,1,,\n1,1,-1,,\n",
+        "a,b,side,when\n3,3,1,2-Jan\n4,3,1,2-Jan\n1,1,-1,3-Jan\n",
+        "when,a,b,y\n1月2日,3,3,1\n1月2日,4,3,1\n1月3日,1,1,-1\n",
+        "a,b,y\n" + BOOK + "\nSource: Li Hang, 2012\n",
+        "a,b,y\n" + BOOK + "平均值,2.7,2.3\n",
+        BOOK.replace(",", " ") + "\nFrom the book by Li Hang\n",
+        "2024-01-31\n" + BOOK,
+    ],
+)
+def test_the_book_s_three_points(saved, either_size, text):
+    data = read(saved(text))
+    assert (data.X.tolist(), data.y.tolist()) == (POINTS, [1, 1, -1])
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("3.5%", 0.035), ("3,5 %", 0.035), ("$7,200.50", 7200.5), ("-￥3", -3), ("1.200,5 €", 1200.5),
+     ("7,20,000.5", 720000.5), ("#NV", 2)],
+)  # fmt: skip
+def test_numbers_as_a_spreadsheet_shows_them(saved, either_size, cell, value):
+    data = read(saved(f"a;b;y\n1;5;0\n{cell};6;1\n3;8;1\n"))
+    assert data.X[:, 0].tolist() == [1, value, 3]
+
+
+@pytest.mark.parametrize(("plus", "minus"), [("+", "-"), ("正例", "负例"), ("阳性", "阴性")])
+def test_a_class_that_is_called_positive_is(saved, plus, minus):
+    path = saved(f"3,3,{plus}\n4,3,{plus}\n1,1,{minus}\n")
+    assert read(path).classes.tolist() == [minus, plus]
+    assert read(path, positive=minus).classes.tolist() == [plus, minus]
+
+
+def test_a_gap_among_ticks_is_no_tick(saved):
+    data = read(saved("a,member,y\n3,x,1\n4,,1\n1,x,0\n"))
+    assert data.X[:, 1].tolist() == [1, 0, 1]
+    assert read(saved("a,member\n3,\n"), like=data).X.tolist() == [[3, 0]]
+
+
+def test_r_s_row_numbers(saved):
+    assert read(saved("X,a,y\n" + rows(lambda n: f"{n + 1},{n * n},{n % 2}"))).features == ["a"]
+
+
+COLOURS = rows(lambda n: f"{n * n},{['red', 'blue'][n % 2]},{['no', 'yes'][n % 3 == 0]}")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (BOOK + "2，0，-1\n5,5,1\n", "row 4: '2，0，-1' is one cell"),
+        (BOOK + "2 0 -1\n", "row 4: '2 0 -1' is one cell"),
+        (BOOK + "2.0.1\n", "row 4: '2.0.1' is one cell"),
+        ("2，0，-1\n" + BOOK, "row 1: '2，0，-1' is one cell"),
+        ("Training data\n" + BOOK.replace(",", " "), "row 1 has one name fewer"),
+        ("x1,3,4,1\nx2,3,3,1\ny,1,1,-1\n", "Put each point in a row"),
+        ("a,b,y\n1..2,red,no\n" + COLOURS, "row 2, column a: '1..2' is not a number"),
+        ("unknown,red,no\n" + COLOURS, "row 1 has both numbers and the word 'unknown'"),
+        ("400,450,kind\n" + rows(lambda n: f"{n * n},{n % 5},{'ab'[n % 2]}"), "--header"),
+        ("a,b,seen\n" + rows(lambda n: f"{n * n},{n % 2},{'uv'[n : n + 1]}"), "empty in most rows"),
+    ],
+)
+def test_what_would_be_misread_is_refused(saved, either_size, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(saved(text))
+
+
+@pytest.mark.parametrize("labels", ["b,b,a", "[1, 1, -1]", "y,1,1,-1", "TRUE,TRUE,FALSE"])
+def test_a_row_of_labels(saved, labels):
+    data = read(saved("3,3\n4,3\n1,1\n"), labels=saved(labels, "labels.txt"))
+    assert data.codes.tolist() == [1, 1, 0]
+
+
+def test_arrays_that_pandas_wrote_with_their_index(saved):
+    labels = saved(pd.Series([1, 1, -1]).to_csv(), "labels.csv")
+    data = read(saved(pd.DataFrame(POINTS).to_csv()), labels=labels)
+    assert (data.X.tolist(), data.y.tolist()) == (POINTS, [1, 1, -1])
+
+
+def test_the_data_file_is_not_its_own_labels(saved):
+    with pytest.raises(InputError, match="the data file itself"):
+        read(path := saved(BOOK), labels=path)
+
+
+@pytest.mark.parametrize(
+    ("header", "new"),
+    [("", "x2,x1\n2,4\n"), ("", "y,a,b\n1,4,2\n"), ("2019,2020,y\n", "2020,2019\n2,4\n")],
+)
+def test_a_new_point_s_columns_are_found(saved, header, new):
+    model = read(saved(header + BOOK))
+    assert read(saved(new), like=model).X.tolist() == [[4, 2]]
+
+
+def test_an_id_does_not_shift_new_points(saved):
+    model = read(saved(BOOK))
+    with pytest.raises(InputError, match=r"Column 3 .* none of the model's classes"):
+        read(saved("1,4,2\n2,5,3\n"), like=model)
+    assert read(saved("4,2,7\n"), like=model, target=3).X.tolist() == [[4, 2]]
