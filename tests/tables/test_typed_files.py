@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from novikoff import InputError, read
+from novikoff.model.preparation import Preparation
 
 POINTS = [[3, 3], [4, 3], [1, 1]]
 BOOK = "3,3,1\n4,3,1\n1,1,-1\n"
@@ -59,6 +60,7 @@ def test_a_gap_among_ticks_is_no_tick(saved):
     data = read(saved("a,member,y\n3,x,1\n4,,1\n1,x,0\n"))
     assert data.X[:, 1].tolist() == [1, 0, 1]
     assert read(saved("a,member\n3,\n"), like=data).X.tolist() == [[3, 0]]
+    assert Preparation.from_json(data.preparation.to_json()) == data.preparation
 
 
 def test_r_s_row_numbers(saved):

@@ -136,7 +136,7 @@ def _all(values: Any, *kinds: type) -> bool:
 def _sound_input(column: Input) -> bool:
     if column.categories is None:
         return _all((column.fill,), float, int, type(None))
-    return _all(column.categories, str) and column.fill in column.categories
+    return _all(column.categories, str) and column.fill in (*column.categories, "")
 
 
 def _fault(found: Preparation, stored: dict[str, Any]) -> str | None:
