@@ -27,7 +27,17 @@ def race(*runners: Callable[[], object], rounds: int = 5, patience: float = 3.0)
     for _ in range(rounds):
         for runner, taken in zip(runners, times, strict=True):
             if sum(taken) < patience:
+                _settle()
                 began = time.perf_counter()
                 runner()
                 taken.append(time.perf_counter() - began)
     return [min(taken) for taken in times]
+
+
+def _settle() -> None:
+    """BLAS's threads spin for a while after a call, and would take a core from the next runner."""
+    for _ in range(30):
+        used = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - used < 0.003:
+            return

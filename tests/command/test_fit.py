@@ -154,3 +154,9 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
         [sys.executable, "-c", code], env=os.environ | homes, cwd=tmp_path, text=True
     )
     assert shown.split() == [str(copy / "engine" / "survey.py"), "3.0"]
+
+
+def test_a_lone_sign_is_a_label_and_not_a_formula(novikoff, examples, tmp_path):
+    (tmp_path / "t.csv").write_text("3,3,+\n4,3,+\n1,1,-\n")
+    novikoff("fit", tmp_path / "t.csv", "--textbook", "-o", tmp_path / "model.json")
+    assert ",+," in novikoff("predict", tmp_path / "model.json", examples / "new.csv").stdout

@@ -1,6 +1,7 @@
 """Bad input gets an error that names its cause."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -27,6 +28,7 @@ def malformed(kind=sparse.csr_array, **parts):
     [
         (spoiled(np.nan), Y, "NaN at row 2, column 1"),
         (sparse.csr_array(spoiled(-np.inf)), Y, "infinity at row 2, column 1"),
+        (pd.DataFrame({"a": pd.array([1, None, 2]), "b": [1, 2, 3]}), Y, "NaN at row 1, column 0"),
         (X * 1e200, Y, "overflow"),
         (X, [1, 1, 1], "one class"),
         (X, [1, np.nan, 0], "NaN"),

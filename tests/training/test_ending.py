@@ -137,3 +137,13 @@ def test_no_run_from_zero_exceeds_the_bound(table, intercept, seed):
             ).fit(*table)  # fmt: skip
             assert model.stop_reason_ == "clean_pass"
             assert model.n_updates_ <= proof.mistake_bound
+
+
+def test_wide_noisy_sparse_data_ends_within_its_budget(monkeypatch):
+    monkeypatch.setattr(separator, "SPARSE_BUDGET", 1e7)
+    random = np.random.default_rng(0)
+    X = sparse.random_array((12_000, 1600), density=0.01, format="csr", rng=random)
+    y = X @ random.standard_normal(1600) + random.standard_normal(12_000) > 0
+    with pytest.warns(ConvergenceWarning, match="budget"):
+        model = Perceptron().fit(X, y)
+    assert model.score(X, y) > LogisticRegression().fit(X, y).score(X, y) - 0.015

@@ -77,6 +77,7 @@ def test_a_long_dual_run_counts_its_updates_on_the_right_rows():
         (2, {"shuffle": False}),
         (2, {"keep": "average", "history": True}),
         (2, {"max_updates": 4321, "order": "random"}),
+        (2, {"class_weight": {0: 3}, "penalty": "l2"}),
         (5, {"multi_class": "joint"}),
         (5, {}),
         (5, {"keep": "average", "trace": True}),

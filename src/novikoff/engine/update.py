@@ -1,5 +1,6 @@
 """What changes the weights: the update, and the penalties."""
 
+import math
 from typing import Any
 
 from novikoff.engine.jit import generic, inlined, kernel
@@ -67,10 +68,9 @@ def shrink(form: Any, penalty: Penalty, state: State, k: int, rows: Any, row: in
         for place in range(entry_count(rows, row)):
             j = entry(rows, row, place)[0]
             before = w[j]
-            due = (owed + (paid[j] if before > 0 else -paid[j])) / scale
-            size = abs(before) - due
-            size = size if size > 0 and before != 0 else 0.0
-            after = -size if before < 0 else size
+            sign = math.copysign(1.0, before)  # no branches: half of them would be mispredicted
+            due = max(owed + sign * paid[j], 0.0) / scale
+            after = sign * max(abs(before) - due, 0.0) + 0.0
             w[j] = after
             paid[j] += scale * (after - before)
             if averaged:

@@ -10,21 +10,25 @@ from novikoff.learn.run import Run
 from novikoff.learn.settings import Settings
 from novikoff.learn.standardised import Scaling, standardised
 from novikoff.learn.training import age_clean_lanes
+from novikoff.model.linear import line_count
 from novikoff.model.scoring import class_positions, linear_scores
 from novikoff.model.source import Array, ArraySource, Block, Source
 
 # In units of one typical update's effect on its own row. A wide margin makes each update a small
 # correction, which steadies the average; a narrow one gets further in few passes.
-MARGINS = (4.0, 1.0, 16.0)
+MARGINS = (2.0, 0.5, 8.0)
 VISITS = 200_000
 MOST_PASSES = 200
+VISITS_A_WEIGHT, WIDE_PASSES = 100, 20  # many weights take more visits to settle
 
 
 def best_average(settings: Settings, source: Source, onlookers: Onlookers) -> Array:
     """(w, b) of each hyperplane, in the user's units."""
     scaling = Scaling.of(source, centred=settings.fit_intercept)
     scaled = standardised(source, scaling)
-    passes = min(max(VISITS // source.n_rows, 1), MOST_PASSES)
+    weights = line_count(source.n_classes) * source.n_features
+    for_width = min(VISITS_A_WEIGHT * weights // source.n_rows, WIDE_PASSES)
+    passes = min(max(VISITS // source.n_rows, for_width, 1), MOST_PASSES)
     averaging = replace(
         settings, step=1.0, order="shuffle", keep="average", trace=False, measure=False
     )

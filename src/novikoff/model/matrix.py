@@ -64,6 +64,8 @@ def _check_shape_and_type(X: Any) -> None:
 def _as_array(X: Any, any_layout: bool) -> Array:
     try:
         X = np.asarray(X)
+        if X.dtype.kind == "O" and (pandas := sys.modules.get("pandas")):
+            X = np.where(pandas.isna(X), np.nan, X)  # its NA cannot be turned into a float
         if X.dtype.kind in "OSU":
             X = X.astype(np.float64)
     except ValueError as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 # Control characters, and the marks that reverse the direction of text.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-FORMULA = re.compile(r"(?![+-][\d.]+$)\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"(?![+-][\d.]*$)\s*[=+\-@]|[\t\r]")
 
 
 def plain(text: object) -> str:

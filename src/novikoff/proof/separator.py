@@ -10,16 +10,17 @@ from novikoff.model.blas import one_thread
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
-from novikoff.proof.effort import Effort, OutOfBudget, Stuck
+from novikoff.proof.effort import BUDGET_PASSES, Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
-from novikoff.proof.rows import Demands, margins, relabel, worst_of_all, worst_rows
-from novikoff.proof.search import ANY, WIDEST, Search
+from novikoff.proof.rows import Demands, margins, relabel, row_size, worst_of_all, worst_rows
+from novikoff.proof.search import ANY, MANY_WEIGHTS, WIDEST, Search
 from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
 SUSPECT_PAIRS = 3
 TINY = 4
+SPARSE_BUDGET = 2e9
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
 
 
@@ -42,6 +43,9 @@ def find_separator(
     if guide is not None and not np.isfinite(guide).all():
         guide = None
     survey = Survey(source, fit_intercept)
+    if budget is None and is_sparse(survey.sample.X) and source.n_features > MANY_WEIGHTS:
+        # Descent soon finds a plane here if there is one, but a witness could take many minutes.
+        budget = SPARSE_BUDGET + BUDGET_PASSES * source.n_rows * row_size(survey.sample.X)
     return Solver(survey, Effort(source, budget, progress), proving=False).decide(guide)
 
 
