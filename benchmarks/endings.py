@@ -43,7 +43,7 @@ def _separating(work: str, case: str, X, y, target: float) -> Result:
 
 
 def _to_separation(seed: int, cut: int) -> Iterator[Result]:
-    for rows, columns, margin in (100_000, 20, 4e-4), (100_000, 50, 1e-3), (300_000, 10, 1e-4):
+    for rows, columns, margin in (100_000, 20, 1.6e-3), (100_000, 50, 3e-3), (300_000, 10, 5e-4):
         X, y = generate(rows // cut, columns, margin=margin, seed=seed)
         yield _separating("Cyclic training to separation", f"{len(y):,} x {columns}", X, y, 30)
 
