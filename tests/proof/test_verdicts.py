@@ -225,11 +225,9 @@ def test_the_separator_ignores_units_storage_and_the_hint():
     X = np.column_stack([X, np.where(np.median(X, axis=0) < X, X, 0)[:, :5]])
     scales = np.logspace(-4, 4, X.shape[1])
     found = find_separator(source(X, y))
-    hint = np.ones(X.shape[1]), np.zeros(1)
     assert found.verdict == "separable"
     assert find_separator(source(sparse.csr_array(X), y)).coef == pytest.approx(found.coef)
     assert find_separator(source(X * scales, y)).coef * scales == pytest.approx(found.coef)
-    assert find_separator(source(X, y), start=hint).coef == pytest.approx(found.coef)
 
 
 def test_a_small_budget_gives_undecided_with_a_true_ceiling():

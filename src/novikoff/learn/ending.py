@@ -50,7 +50,6 @@ def _separate(
             source if alone else source.changed(partial(_against_the_rest, k), n_classes=2),
             fit_intercept=run.settings.fit_intercept,
             progress=onlookers.progress,
-            start=(stalled[lines, :-1], stalled[lines, -1]),
         )
         if finding.coef is None or finding.intercept is None:
             undecided = finding.verdict == "undecided"

@@ -31,22 +31,18 @@ def find_separator(
     fit_intercept: bool = True,
     budget: float | None = None,
     progress: Progress | None = None,
-    start: tuple[Array, Array] | None = None,
 ) -> Finding:
     """The widest plane on standardised columns, if any plane separates the classes.
 
     A plane that is returned gets every row right in float64, in any order of summation. A witness
     is held to rounding only, so "not separable" here can stand for "separable only by rounding".
-    `budget` is in multiply-adds, and `start` is a rough (coef, intercept) that saves some work.
+    `budget` is in multiply-adds.
     """
-    guide = None if start is None else np.column_stack([np.atleast_2d(start[0]), start[1]])
-    if guide is not None and not np.isfinite(guide).all():
-        guide = None
     survey = Survey(source, fit_intercept)
     if budget is None and is_sparse(survey.sample.X) and source.n_features > MANY_WEIGHTS:
         # Descent soon finds a plane here if there is one, but a witness could take many minutes.
         budget = SPARSE_BUDGET + BUDGET_PASSES * source.n_rows * row_size(survey.sample.X)
-    return Solver(survey, Effort(source, budget, progress), proving=False).decide(guide)
+    return Solver(survey, Effort(source, budget, progress), proving=False).decide()
 
 
 class Solver:
@@ -64,11 +60,11 @@ class Solver:
         self.search: Search | None = None
 
     @one_thread()
-    def decide(self, guide: Array | None = None) -> Finding:
+    def decide(self) -> Finding:
         with suppress(OutOfBudget), np.errstate(all="ignore"):
-            if self.source.n_classes > 2 and (found := self._by_pairs(guide)):
+            if self.source.n_classes > 2 and (found := self._by_pairs()):
                 return found
-            if found := self._by_sample(guide) or self._by_source(guide) or self._exactly():
+            if found := self._by_sample() or self._by_source() or self._exactly():
                 return found
         return Finding(UNDECIDED, support=self.search.support() if self.search else None)
 
@@ -82,7 +78,7 @@ class Solver:
             return plane if len(plane) > 2 else np.diff(plane, axis=0)
         return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
 
-    def _by_sample(self, guide: Array | None) -> Finding | None:
+    def _by_sample(self, guide: Array | None = None) -> Finding | None:
         """Noisy data shows a witness among a few rows, and then the rest is never read."""
         size, whole = self.source.n_features + 1, self.survey.whole
         if self.source.n_classes > 2 or size > DENSE_COLUMNS or (whole and size <= TINY):
@@ -98,11 +94,8 @@ class Solver:
                 return self.judge.witness(search)
         return None
 
-    def _by_source(self, guide: Array | None) -> Finding | None:
-        if guide is None and not self.survey.whole:
-            guide = self._rough()
-        if not (self.sample.y >= 0).any():
-            guide = None
+    def _by_source(self) -> Finding | None:
+        guide = None if self.survey.whole or not (self.sample.y >= 0).any() else self._rough()
         for frame in self._frames():
             search = self._begin(frame, ANY if self.proving else WIDEST)
             for slack in dict.fromkeys([search.slack, WIDEST]):
@@ -130,10 +123,10 @@ class Solver:
         assert self.search
         return settle(self.judge, self.search)
 
-    def _by_pairs(self, guide: Array | None) -> Finding | None:
+    def _by_pairs(self) -> Finding | None:
         """Two classes that overlap settle the joint question, at a fraction of its size."""
         k = self.source.n_classes
-        rough = self.survey.rough_plane if guide is None else guide
+        rough = self.survey.rough_plane
         lead, rivals = margins(self.sample.X, self.sample.y, rough)
         if not self.survey.whole:
             for pair in _suspects(self.sample.y, rivals, lead, k):
