@@ -220,7 +220,7 @@ def test_noisy_data_is_settled_with_no_pass(n_classes):
     assert pieces.passes == 0
 
 
-def test_the_separator_ignores_units_storage_and_the_hint():
+def test_the_separator_ignores_units_and_storage():
     X, y = datasets.load_breast_cancer(return_X_y=True)
     X = np.column_stack([X, np.where(np.median(X, axis=0) < X, X, 0)[:, :5]])
     scales = np.logspace(-4, 4, X.shape[1])
