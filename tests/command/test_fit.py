@@ -141,6 +141,19 @@ def test_long_work_shows_progress_and_ctrl_c_ends_it(examples):
     os.close(screen)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a signal")
+def test_ctrl_c_ends_an_experiments_endless_runs_on_every_thread():
+    code = (
+        "import os, signal, threading, novikoff;"
+        "X, y = novikoff.generate(5000, noise=0.2);"
+        "novikoff.experiment(X, y, runs=2, keep='average', max_iter=1);"
+        "threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start();"
+        "novikoff.experiment(X, y, keep='average', max_iter=10**9)"
+    )
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert ended.stderr.rstrip().endswith(b"KeyboardInterrupt")
+
+
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     copy = tmp_path / "novikoff"
     shutil.copytree(Path(package.__file__).parent, copy, ignore=shutil.ignore_patterns("__pyc*"))

@@ -88,10 +88,6 @@ def _compiled(function: Function) -> Function:
 
     import novikoff.engine.instructions  # noqa: F401  (importing registers them)
 
-    with _compiling:
-        while _unregistered:
-            name, choose, options = _unregistered.pop()
-            overload(name, jit_options=OPTIONS | options, strict=False)(choose)
     compiled = numba.njit(**OPTIONS)(function)
     compile_for = compiled.compile
 
@@ -102,6 +98,10 @@ def _compiled(function: Function) -> Function:
         folder = Path(function.__code__.co_filename).parent
         version = hashlib.sha256(_sources(folder) + str(types).encode()).hexdigest()[:16]
         with _compiling:
+            # Here, since a module with new row operations may have loaded since the last time.
+            while _unregistered:
+                name, choose, options = _unregistered.pop()
+                overload(name, jit_options=OPTIONS | options, strict=False)(choose)
             function.__qualname__ = f"{function.__name__}_{version}"
             with suppress(RuntimeError):  # no folder can be written to: compile in each process
                 compiled.enable_caching()

@@ -1,5 +1,6 @@
 """Many seeded runs of one algorithm, and how their results are distributed."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from novikoff.engine.repeat import RESULT
 from novikoff.errors import InputError
+from novikoff.learn.loop import Onlookers
 from novikoff.learn.repeats import can_repeat, repeated
 from novikoff.model.base import as_prepared
 from novikoff.model.dataset import Dataset
@@ -96,13 +98,18 @@ def run_experiment(
     single = replace(single, tol=None) if single.asks_for_nothing_particular else single
     plan, test_block = Plan.of(problem, single), None if test is None else _block(test, problem)
     seeds = (plan.settings.seed + np.arange(runs)) % (1 << 32)
-    work = _runner(problem, single, plan, test_block)
+    abandoned = threading.Event()
+    work = _runner(problem, single, plan, test_block, abandoned)
 
     # Batches grow until each takes a moment: long enough to be cheap, short enough for Ctrl-C.
     parts, done, size = [], 0, options.threads
     while done < runs:
         batch, began = seeds[done : done + size], time.perf_counter()
-        parts += in_parallel(work, [batch[part] for part in shares(len(batch), options.threads)])
+        try:
+            parts += in_parallel(work, [batch[at] for at in shares(len(batch), options.threads)])
+        except BaseException:
+            abandoned.set()  # Ctrl-C reaches this thread only, and Python waits for the others
+            raise
         done += len(batch)
         size = int(size * min(16, max(1, BATCH_SECONDS / (time.perf_counter() - began))))
         if progress:
@@ -118,7 +125,7 @@ def run_experiment(
 
 
 def _runner(
-    problem: Problem, options: Options, plan: Plan, test: Block | None
+    problem: Problem, options: Options, plan: Plan, test: Block | None, abandoned: threading.Event
 ) -> Callable[[Array], Array]:
     assert isinstance(plan.source, ArraySource)
     block = plan.source.block
@@ -126,13 +133,20 @@ def _runner(
     known_labels = test is None or test.y.min() >= 0
     if plain and known_labels and can_repeat(plan.settings, block):
         return partial(repeated, plan.settings, block, test or Block(block.X[:1], block.y[:1]))
-    return partial(_one_by_one, problem, options, test)
+
+    def give_up_if_abandoned(*progress: Any) -> None:
+        if abandoned.is_set():
+            raise KeyboardInterrupt
+
+    return partial(_one_by_one, problem, options, test, Onlookers(give_up_if_abandoned))
 
 
-def _one_by_one(problem: Problem, options: Options, test: Block | None, seeds: Array) -> Array:
+def _one_by_one(
+    problem: Problem, options: Options, test: Block | None, onlookers: Onlookers, seeds: Array
+) -> Array:
     results = np.zeros(len(seeds), RESULT)
     for place, seed in enumerate(seeds.tolist()):
-        result = fit(problem, replace(options, random_state=seed))
+        result = fit(problem, replace(options, random_state=seed), onlookers=onlookers)
         test_errors = evaluate_block(result.model, test).errors if test else 0
         done = result.outcome
         results[place] = (done.n_updates, done.n_passes, result.training_errors, test_errors)
