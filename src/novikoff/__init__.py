@@ -1,7 +1,21 @@
 """The perceptron, with proofs."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from novikoff import plot as plot
+    from novikoff.errors import InputError as InputError
+    from novikoff.estimators.dual import DualPerceptron as DualPerceptron
+    from novikoff.estimators.perceptron import Perceptron as Perceptron
+    from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
+    from novikoff.model.dataset import Dataset as Dataset
+    from novikoff.model.saving import load as load
+    from novikoff.tables.reading import read as read
+    from novikoff.workflows.experiment import experiment as experiment
+    from novikoff.workflows.export import export as export
+    from novikoff.workflows.generate import generate as generate
+    from novikoff.workflows.separability import separability as separability
 
 # Names load on first use: scikit-learn and Numba take a second to import.
 _HOMES = {

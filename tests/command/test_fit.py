@@ -173,3 +173,10 @@ def test_a_lone_sign_is_a_label_and_not_a_formula(novikoff, examples, tmp_path):
     (tmp_path / "t.csv").write_text("3,3,+\n4,3,+\n1,1,-\n")
     novikoff("fit", tmp_path / "t.csv", "--textbook", "-o", tmp_path / "model.json")
     assert ",+," in novikoff("predict", tmp_path / "model.json", examples / "new.csv").stdout
+
+
+def test_labels_reach_a_file_whole_in_any_locale(tmp_path):
+    (tmp_path / "t.csv").write_text("3,3,是\n4,3,是\n1,1,否\n", encoding="utf-8")
+    command = [sys.executable, "-m", "novikoff", "fit", tmp_path / "t.csv"]
+    shown = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "是 is positive" in shown.decode("utf-8")

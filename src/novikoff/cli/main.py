@@ -1,5 +1,6 @@
 """The `novikoff` command. Commands import what they need when they run, to start quickly."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -41,6 +42,10 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file gets every label whole, whatever the locale; a terminal, what it can show.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="novikoff")
     except BrokenPipeError:
