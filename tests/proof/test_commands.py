@@ -90,8 +90,8 @@ def test_verify_fails_on_a_new_label_or_an_edit(novikoff, table, tmp_path):
     ("text", "message"),
     [
         ('{"format": "novikoff-cert', "damaged"),
-        ("[1]", "not a certificate"),
-        (json.dumps({"format": "novikoff-certificate", "version": 2}), "upgrade"),
+        ("[1]", "not a novikoff certificate"),
+        (json.dumps({"format": "novikoff-certificate", "version": 2}), "Upgrade"),
     ],
 )
 def test_what_is_no_certificate_is_bad_input(novikoff, table, tmp_path, text, message):

@@ -1,11 +1,12 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writing a file so that a failure leaves the old one whole, and reading ours back."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from novikoff.errors import InputError
 
@@ -48,3 +49,24 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
         if output.resolve() in taken:
             raise InputError(f"Two outputs are both named {output}. Give each its own name.")
         taken.add(output.resolve())
+
+
+def read_versioned(path: PathLike, noun: str, newest: int, command: str) -> dict[str, Any]:
+    """The JSON in a file of the format "novikoff-NOUN", which `command` writes."""
+    try:
+        fields = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the {noun} {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a novikoff {noun}: {error}.") from error
+    if not isinstance(fields, dict) or fields.get("format") != f"novikoff-{noun}":
+        raise InputError(f"{path} is not a novikoff {noun}. `novikoff {command} -o` writes one.")
+    version = fields.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"The {noun} {path} is damaged: there is no format version {version!r}.")
+    if version > newest:
+        raise InputError(
+            f"{path} was saved by a newer novikoff (format {version}; this one reads up to "
+            f"{newest}). Upgrade novikoff."
+        )
+    return fields

@@ -2,14 +2,13 @@
 
 import json
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.model.base import Model
-from novikoff.model.files import PathLike, replacing
+from novikoff.model.files import PathLike, read_versioned, replacing
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
 
@@ -41,20 +40,7 @@ def save(model: Model, path: PathLike) -> None:
 
 def load(path: PathLike) -> Model:
     """A saved model. It predicts without scikit-learn or Numba, and loading it runs no code."""
-    try:
-        fields = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged, or is not a novikoff model: {error}.") from error
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise InputError(f"{path} is not a novikoff model. `novikoff fit -o` writes one.")
-    version = fields.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(
-            f"{path} was saved by a newer novikoff (format {version}; this one reads up to "
-            f"{VERSION}). Upgrade novikoff."
-        )
+    fields = read_versioned(path, "model", VERSION, "fit")
     try:
         return _model(fields)
     except KeyError as error:
@@ -64,8 +50,6 @@ def load(path: PathLike) -> Model:
 
 
 def _model(fields: dict[str, Any]) -> Model:
-    if fields["version"] != VERSION:
-        raise ValueError(f"there is no format version {fields['version']!r}")
     if (kind := fields["kind"]) not in KINDS:
         raise ValueError(f"there is no kind of model called {kind!r}")
     model_type = getattr(import_module(f"novikoff.model.{kind}"), KINDS[kind])

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.errors import InputError
-from novikoff.model.files import PathLike, replacing
+from novikoff.model.files import PathLike, read_versioned, replacing
 from novikoff.model.numbers import matrix_from_json, vector_from_json
 from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array, Source
@@ -43,20 +43,7 @@ class Certificate:
 
     @classmethod
     def load(cls, path: PathLike) -> "Certificate":
-        try:
-            fields = json.loads(Path(path).read_bytes())
-        except OSError as error:
-            raise InputError(f"Cannot read the certificate {path}: {error.strerror}.") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is damaged, or is not a certificate: {error}.") from error
-        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-            raise InputError(f"{path} is not a certificate. `novikoff check -o` writes one.")
-        if fields.get("version") != VERSION:
-            raise InputError(
-                f"{path} has the certificate format {fields.get('version')!r}, and this novikoff "
-                f"reads format {VERSION}. If it is newer, upgrade novikoff."
-            )
-        return cls(fields)
+        return cls(read_versioned(path, "certificate", VERSION, "check"))
 
     def save(self, path: PathLike) -> None:
         lines = (
