@@ -1,6 +1,6 @@
 """A fit, told in words and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,16 +39,28 @@ KEPT = {
 
 
 def equation(w: Array, b: float, names: Sequence[str]) -> str:
-    """Such as `x1 + 0.5*x2 - 3`. Of many terms, the largest are shown."""
+    """Such as `x1 + 0.5*x2 - 3`."""
+    return summed(terms_of(w, b, lambda size, j: _product(size, names[j]), number), minus="-")
+
+
+def terms_of(
+    w: Array, b: float, product: Callable[[float, int], str], constant: Callable[[float], str]
+) -> list[tuple[float, str]]:
+    """The terms of w·x + b, for `summed`. Of many, the largest are shown."""
     used = np.flatnonzero(w)
     shown = np.sort(used[np.argsort(-np.abs(w[used]), kind="stable")[:MOST_TERMS]])
-    terms = [(w[j], _product(abs(w[j]), names[j])) for j in shown.tolist()]
+    terms = [(w[j], product(abs(w[j]), j)) for j in shown.tolist()]
     if len(used) > len(shown):
         terms.append((1.0, f"({count(len(used) - len(shown), 'smaller term')})"))
     if b or not terms:
-        terms.append((b, number(abs(b))))
-    text = " ".join(f"{'-' if value < 0 else '+'} {term}" for value, term in terms)
-    return text[2:] if text[0] == "+" else "-" + text[2:]
+        terms.append((b, constant(abs(b))))
+    return terms
+
+
+def summed(terms: Sequence[tuple[float, str]], minus: str = "−") -> str:
+    """Each term is a value, for its sign, and the text of its size."""
+    text = " ".join(f"{minus if value < 0 else '+'} {term}" for value, term in terms)
+    return text[2:] if text[0] == "+" else minus + text[2:]
 
 
 def _product(size: float, name: str) -> str:

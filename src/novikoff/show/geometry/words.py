@@ -11,7 +11,7 @@ from novikoff.model.preparation import Preparation
 from novikoff.model.source import Array
 from novikoff.model.text import count, number, plain
 from novikoff.model.voted import VotedModel
-from novikoff.show.summary import MOST_CLASSES, MOST_TERMS
+from novikoff.show.summary import MOST_CLASSES, summed, terms_of
 
 DIGITS = 5
 MOST_VALUES = 6
@@ -96,19 +96,10 @@ def _kernel_formula(support: Support) -> str:
 
 def _formula(w: Array, b: float, names: Sequence[str], digits: int) -> str:
     """With a real minus sign and dot, where the terminal's `equation` keeps to ASCII."""
-    used = np.flatnonzero(w)
-    shown = np.sort(used[np.argsort(-abs(w[used]), kind="stable")[:MOST_TERMS]])
-    terms = []
-    for j in shown.tolist():
-        size, name = number(abs(w[j]), digits), short(names[j])
+
+    def product(weight: float, j: int) -> str:
+        size, name = number(weight, digits), short(names[j])
         name = name if name.isidentifier() else f"[{name}]"
-        terms.append((w[j], name if size == "1" else f"{size}·{name}"))
-    if len(used) > len(shown):
-        terms.append((1.0, f"({count(len(used) - len(shown), 'smaller term')})"))
-    return summed(terms + [(b, number(abs(b), digits))] * bool(b or not terms))
+        return name if size == "1" else f"{size}·{name}"
 
-
-def summed(terms: Sequence[tuple[float, str]]) -> str:
-    """Each term is a value, for its sign, and the text of its size."""
-    text = " ".join(f"{'−' if value < 0 else '+'} {term}" for value, term in terms)
-    return text[2:] if text[0] == "+" else "−" + text[2:]
+    return summed(terms_of(w, b, product, lambda size: number(size, digits)))

@@ -11,7 +11,8 @@ from novikoff.model.matrix import dense
 from novikoff.model.source import Array
 from novikoff.show.geometry.film import Film, Frame
 from novikoff.show.geometry.views import has_features
-from novikoff.show.geometry.words import figure, short, summed, vector
+from novikoff.show.geometry.words import figure, short, vector
+from novikoff.show.summary import summed
 
 MOST_TERMS = 4
 Lines = list[tuple[str, str]]
