@@ -9,7 +9,7 @@ from scipy import sparse
 from strategies import noisy, separable, tables
 
 from novikoff import DualPerceptron, Perceptron
-from novikoff.learn import caches, loop, screening, sweeper
+from novikoff.learn import caches, loop, pacing, screening, sweeper
 from novikoff.workflows import instalments
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -87,11 +87,38 @@ def test_a_long_dual_run_counts_its_updates_on_the_right_rows():
 def test_threads_change_nothing(monkeypatch, store, classes, parameters):
     monkeypatch.setattr("novikoff.workflows.options.cores", lambda: 3)
     monkeypatch.setattr(caches, "SHARED", 0)
-    monkeypatch.setattr(caches, "OWN", 8000)
+    monkeypatch.setattr(pacing, "STRETCH_BYTES", 8000)
+    monkeypatch.setattr(pacing, "FIRST_LEG_BYTES", 400_000)
     monkeypatch.setattr(sweeper, "WORK_PER_CALL", 400_000)
     X, y = noisy(15_000, 9, classes=classes)
     X, settings = store(X.round(1)), {"max_iter": 4} | parameters
     assert result(X, y, n_jobs=3, **settings) == result(X, y, n_jobs=1, **settings)
+
+
+@pytest.mark.parametrize("store", [np.asarray, np.float32, sparse.csr_array])
+@given(
+    tables(),
+    st.integers(3, 11),
+    st.sampled_from([1, 2]),
+    st.sampled_from(
+        [
+            {"shuffle": False},
+            {"margin": 0.3, "keep": "average"},
+            {"max_updates": 7, "order": "random"},
+            {"zero_is_negative": True, "class_weight": {0: 3}},
+            {"multi_class": "joint", "keep": "average"},
+        ]
+    ),
+)
+def test_scoring_classes_together_changes_nothing(store, table, classes, threads, parameters):
+    X = store(np.tile(table[0], (classes, 1)))
+    y = (np.arange(X.shape[0]) // len(table[1]) + np.tile(table[1] > 0, classes)) % classes
+    y[:classes] = range(classes)
+    apart = result(X, y, max_iter=5, **parameters)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sweeper, "LARGE_WORK", 0)
+        patch.setattr(sweeper, "TURNING_COST", 0)
+        assert result(X, y, max_iter=5, n_jobs=threads, **parameters) == apart
 
 
 def test_endless_instalments_keep_a_bounded_history(monkeypatch):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from novikoff.engine.jit import kernel
-from novikoff.engine.rows import entry, entry_count, fetch_row
+from novikoff.engine.rows import entry, entry_count, prefetch_row
 from novikoff.model.source import Array
 
 LOOKAHEAD = 8
@@ -26,7 +26,7 @@ def sum_nonzeros(rows: Any, chosen: Array, centre: Array, sums: Array) -> None:
 @kernel
 def gather_scaled(rows: Array, chosen: Array, centre: Array, scale: Array, out: Array) -> None:
     for at in range(len(chosen)):
-        fetch_row(rows, chosen[min(at + LOOKAHEAD, len(chosen) - 1)], False)
+        prefetch_row(rows, chosen[min(at + LOOKAHEAD, len(chosen) - 1)])
         x, scaled = rows[chosen[at]], out[at]
         for j in range(len(x)):
             scaled[j] = (x[j] - centre[j]) * scale[j]

@@ -6,15 +6,15 @@ adds to one alpha, and moves the scores by that row of the Gram matrix. A visit 
 
 from typing import Any, NamedTuple
 
+from novikoff.engine.blocks import dot_planes
 from novikoff.engine.jit import inlined
 from novikoff.engine.rows import (
     add_row,
-    dot_planes,
-    dot_rows,
+    dot,
     entry,
     entry_count,
-    fetch_row,
     plain_dot,
+    prefetch_row,
 )
 from novikoff.model.source import Array
 
@@ -44,10 +44,9 @@ def _(rows: Any, i: int, weights: Array, k: int) -> float:
     return _score(rows, i, weights, k)
 
 
-@dot_rows.register(Gram)
-def _(rows: Any, order: Array, weights: Array, k: int, out: Array) -> int:
-    out[0] = _score(rows, order[0], weights, k)
-    return 1
+@dot.register(Gram)
+def _(rows: Any, i: int, weights: Array, k: int) -> float:
+    return _score(rows, i, weights, k)
 
 
 @dot_planes.register(Gram)
@@ -79,6 +78,6 @@ def _(rows: Any, i: int, place: int) -> tuple[int, Any]:
     return rows.places[i], 1.0
 
 
-@fetch_row.register(Gram)
-def _(rows: Any, i: int, wait: bool) -> None:
+@prefetch_row.register(Gram)
+def _(rows: Any, i: int) -> None:
     pass

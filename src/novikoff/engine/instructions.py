@@ -13,7 +13,7 @@ from novikoff.engine import machine
 from novikoff.engine.machine import WIDTH
 
 DOUBLE, INT32 = ir.DoubleType(), ir.IntType(32)
-DOUBLES = ir.VectorType(DOUBLE, WIDTH)
+DOUBLES, PLACES = ir.VectorType(DOUBLE, WIDTH), ir.VectorType(INT32, WIDTH)
 
 
 class VectorType(types.Type):
@@ -56,8 +56,9 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -
     return builder.call(get_or_insert_function(builder.module, kind, name), arguments, **flags)
 
 
-def _as_doubles(builder: Any, values: Any) -> Any:
-    return values if values.type == DOUBLES else builder.fpext(values, DOUBLES)
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(None), value, INT32(0))
+    return builder.shuffle_vector(first, first, PLACES(None))
 
 
 @_compiles(machine.zeros, VECTOR)
@@ -65,32 +66,27 @@ def _(builder: Any) -> Any:
     return DOUBLES(None)
 
 
-@_compiles(machine.load, VECTOR)
-def _(builder: Any, address: Any, element: Any) -> Any:
-    pointer = builder.bitcast(address, ir.VectorType(element, WIDTH).as_pointer())
-    return _as_doubles(builder, builder.load(pointer, align=1))
-
-
 @_compiles(machine.load_first, VECTOR)
 def _(builder: Any, address: Any, element: Any, count: Any) -> Any:
-    kind, places = ir.VectorType(element, WIDTH), ir.VectorType(INT32, WIDTH)
-    first = builder.insert_element(places(None), builder.trunc(count, INT32), INT32(0))
-    counts = builder.shuffle_vector(first, first, places(None))
-    wanted = builder.icmp_signed("<", places(list(range(WIDTH))), counts)
-    name = f"llvm.masked.load.v{WIDTH}{element.intrinsic_name}.p0"
-    pointer = builder.bitcast(address, kind.as_pointer())
-    return _as_doubles(builder, _call(builder, name, kind, pointer, INT32(1), wanted, kind(None)))
+    counts = _repeated(builder, builder.trunc(count, INT32))
+    wanted = builder.icmp_signed("<", PLACES(list(range(WIDTH))), counts)
+    name, pointer = (
+        f"llvm.masked.load.v{WIDTH}f64.p0",
+        builder.bitcast(address, DOUBLES.as_pointer()),
+    )
+    return _call(builder, name, DOUBLES, pointer, INT32(1), wanted, DOUBLES(None))
 
 
-@_compiles(machine.multiply_add, VECTOR)
-def _(builder: Any, *vectors: Any) -> Any:
-    return _call(builder, f"llvm.fmuladd.v{WIDTH}f64", DOUBLES, *vectors)
+@_compiles(machine.add_scaled, VECTOR)
+def _(builder: Any, sums: Any, vector: Any, factor: Any) -> Any:
+    factors = _repeated(builder, factor)
+    return _call(builder, f"llvm.fmuladd.v{WIDTH}f64", DOUBLES, vector, factors, sums)
 
 
-@_compiles(machine.total, types.float64)
-def _(builder: Any, vector: Any) -> Any:
-    name = f"llvm.vector.reduce.fadd.v{WIDTH}f64"
-    return _call(builder, name, DOUBLE, DOUBLE(-0.0), vector, fastmath=["reassoc"])
+@_compiles(machine.store, types.void)
+def _(builder: Any, address: Any, element: Any, vector: Any) -> Any:
+    builder.store(vector, builder.bitcast(address, DOUBLES.as_pointer()), align=1)
+    return address.type(None)  # Numba's None
 
 
 @_compiles(machine.prefetch, types.void)

@@ -14,26 +14,20 @@ def zeros() -> Array:
     return np.zeros(WIDTH)
 
 
-def load(array: Array, at: int) -> Array:
-    """A vector of the values from `array.flat[at]` on."""
-    return array.flat[at : at + WIDTH].astype(np.float64)
-
-
 def load_first(array: Array, at: int, count: int) -> Array:
-    """Like `load`, with zeros after the first `count` values."""
+    """A vector of `count` values from place `at` of the array's memory, and then zeros."""
     vector = np.zeros(WIDTH)
-    vector[:count] = array.flat[at : at + count]
+    vector[:count] = array.ravel("K")[at : at + count]
     return vector
 
 
-def multiply_add(a: Array, b: Array, c: Array) -> Array:
+def add_scaled(sums: Array, vector: Array, factor: float) -> Array:
     """Rounded once or twice, as the machine prefers."""
-    return a * b + c
+    return sums + vector * factor
 
 
-def total(vector: Array) -> float:
-    """Summed in any order."""
-    return float(vector.sum())
+def store(array: Array, at: int, vector: Array) -> None:
+    array[at : at + WIDTH] = vector
 
 
 def prefetch(array: Array, at: int) -> None:

@@ -8,21 +8,29 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.engine.blocks import BLOCK_ROWS, dot_block, dot_planes
 from novikoff.engine.jit import generic, inlined
 from novikoff.engine.machine import prefetch
-from novikoff.engine.records import Data, Joint, Walk
-from novikoff.engine.rows import dot_planes, dot_rows, fetch_row, plain_dot
+from novikoff.engine.records import Data, Joint, State, Walk
+from novikoff.engine.rows import dot, plain_dot, prefetch_row
 from novikoff.model.source import Array
 
 NO_RIVAL = -1
+SIDES = np.array([-1.0, 1.0])
 
 
 @inlined
-def _look_ahead(data: Data, order: Array, start: int, stop: int) -> None:
+def side(label: int, lane: Any) -> float:
+    """y, from a table: a test would compile to a branch, mispredicted on every other row."""
+    return SIDES[np.uint8(label == lane.positive)]
+
+
+@inlined
+def look_ahead(data: Data, order: Array, at: int) -> None:
     if data.lookahead:
-        for at in range(start + data.lookahead, min(stop + data.lookahead, len(order))):
-            fetch_row(data.rows, order[at], False)
-            prefetch(data.labels, order[at])
+        row = order[np.uint64(min(at + data.lookahead, len(order) - 1))]
+        prefetch_row(data.rows, row)
+        prefetch(data.labels, row)
 
 
 @generic
@@ -31,24 +39,39 @@ def next_mistake(
     order: Array, at: int, end: int,
 ) -> tuple[int, float, int]:  # fmt: skip
     """The first position in at..end that holds a mistake (else `end`), its lead, and its rival."""
-    scale, bias, positive = lane.scale, weights[k, -1], lane.positive
-    slack, at = data.rounding * lane.length, max(at, 0)  # which spares tests for negative indices
-    while at < end:
-        scored = dot_rows(data.rows, order[at:end], weights, k, walk.scores)
-        if k == walk.first:
-            _look_ahead(data, order, at, at + scored)
-        for offset in range(scored):
-            row = order[at + offset]
-            sign = 2.0 * (data.labels[row] == positive) - 1.0
-            lead = sign * (scale * walk.scores[offset] + bias)
-            if lead > margin + slack:
-                continue
-            if not lead < margin - slack or len(walk.log):
-                lead = sign * (scale * plain_dot(data.rows, row, weights, k) + bias)
-            if not (lead > margin or (lead == 0 and sign < 0 and form.zero_is_negative)):
-                return at + offset, lead, NO_RIVAL
-        at += scored
+    scale, bias = lane.scale, weights[k, -1]
+    slack = data.rounding * lane.length
+    for position in range(at, end):
+        if k == 0:
+            look_ahead(data, order, position)
+        row = order[np.uint64(position)]
+        sign = side(data.labels[row], lane)
+        lead = sign * (scale * dot(data.rows, row, weights, k) + bias)
+        if lead > margin + slack:
+            continue
+        if not lead < margin - slack or len(walk.log):
+            lead = sign * (scale * plain_dot(data.rows, row, weights, k) + bias)
+        if not (lead > margin or (lead == 0 and sign < 0 and form.zero_is_negative)):
+            return position, lead, NO_RIVAL
     return end, 0.0, NO_RIVAL
+
+
+@inlined
+def score_block(
+    data: Data, state: State, margin: float, order: Array, at: int, block: Array
+) -> None:
+    """Score four rows for every lane. block[-1] gets how many come before a doubtful one."""
+    four = order[at], order[at + 1], order[at + 2], order[at + 3]
+    labels = data.labels[four[0]], data.labels[four[1]], data.labels[four[2]], data.labels[four[3]]
+    for place in range(BLOCK_ROWS):
+        look_ahead(data, order, at + place)
+    dot_block(data.rows, four, state.weights, block)
+    for k in range(len(state.lanes)):
+        lane, bias = state.lanes[k], state.weights[k, -1]
+        least, clear = margin + data.rounding * lane.length, BLOCK_ROWS
+        for place in range(BLOCK_ROWS - 1, -1, -1):
+            clear = clear if side(labels[place], lane) * (block[place, k] + bias) > least else place
+        block[-1, k] = clear
 
 
 @inlined
@@ -56,14 +79,17 @@ def _strongest_rival(
     dots: Array, weights: Array, scale: float, label: int
 ) -> tuple[float, int, float]:
     """The label's lead over its best rival, that rival, and that rival's lead over the next."""
+    for k in range(len(weights)):
+        dots[k] = scale * dots[k] + weights[k, -1]
+    own, dots[label] = dots[label], -np.inf
     rival, best, second = int(label == 0), -np.inf, -np.inf
     for k in range(len(weights)):
-        score = scale * dots[k] + weights[k, -1]
-        if k != label:
-            second = max(second, min(score, best))
-            if score > best:
-                rival, best = k, score
-    return scale * dots[label] + weights[label, -1] - best, rival, best - second
+        score = dots[k]
+        lower = score if score < best else best
+        second = lower if lower > second else second
+        rival += (k - rival) * (score > best)
+        best = score if score > best else best
+    return own - best, rival, best - second
 
 
 @next_mistake.register(Joint)
@@ -73,7 +99,7 @@ def _(
 ) -> tuple[int, float, int]:  # fmt: skip
     slack = 2 * data.rounding * lane.length
     for position in range(at, end):
-        _look_ahead(data, order, position, position + 1)
+        look_ahead(data, order, position)
         row = order[position]
         dot_planes(data.rows, row, weights, walk.scores)
         lead, rival, gap = _strongest_rival(walk.scores, weights, lane.scale, data.labels[row])
@@ -90,5 +116,5 @@ def _(
 
 @inlined
 def row_weight(data: Data, lane: Any, row: int) -> float:
-    weight = data.weights[row] if len(data.weights) else 1.0
-    return weight * lane.boost if data.labels[row] == lane.positive else weight
+    weight, sign = data.weights[row] if len(data.weights) else 1.0, side(data.labels[row], lane)
+    return weight * max(sign * lane.boost, -sign)  # the boost if the row is positive, else 1

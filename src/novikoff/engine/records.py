@@ -106,10 +106,8 @@ class Penalty(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """One thread's way through the rows, for the lanes first..last-1."""
+    """One thread's way through the rows."""
 
-    first: int
-    last: int
     order: Array
     cursor: Array
     scores: Array

@@ -7,15 +7,18 @@ up to the end of its stretch. Neither ever waits for the other's fetching, only 
 
 from typing import Any
 
-from novikoff.engine.jit import inlined, kernel
-from novikoff.engine.machine import exchange, peek
+import numpy as np
+
+from novikoff.engine.jit import generic, inlined, kernel
+from novikoff.engine.machine import exchange, peek, prefetch
 from novikoff.engine.records import Data, Penalty, Rule, State, Walk
-from novikoff.engine.rows import fetch_row
+from novikoff.engine.rows import Sparse, values_per_line
 from novikoff.engine.sweep import advance
 from novikoff.model.source import Array
 
 # The places in a baton, which only its holder may read or write.
 HELD, VISITS_LEFT, CLAIMED, UNFINISHED = range(4)
+STREAMS = 8
 
 
 @kernel
@@ -28,7 +31,9 @@ def relay(
     while True:
         _take(baton)
         visits = end - (cursor.passes * size + cursor.at)  # positions count on across passes
-        baton[UNFINISHED] = advance(form, rule, data, state, walk, last_pass, visits, penalty, None)
+        baton[UNFINISHED] = advance(
+            form, rule, data, state, walk, last_pass, visits, penalty, None, None
+        )
         if not baton[UNFINISHED] or baton[VISITS_LEFT] <= 0:
             exchange(baton, HELD, 0)
             return
@@ -38,9 +43,30 @@ def relay(
         baton[VISITS_LEFT] -= data.tile
         exchange(baton, HELD, 0)
         if together:
-            for row in walk.order[start - this_pass : end - this_pass]:
-                fetch_row(data.rows, row, True)
-                peek(data.labels, row)
+            stretch = walk.order[start - this_pass : end - this_pass]
+            for row in stretch:
+                prefetch(data.labels, row)
+            _fetch(data.rows, stretch)
+
+
+@generic
+def _fetch(rows: Any, stretch: Array) -> None:
+    """Real reads, since hints get dropped; and in several places at once, which draws the most."""
+    width, stride, apart = rows.shape[1], values_per_line(rows), -(-len(stretch) // STREAMS)
+    for first in range(apart):
+        for column in range(0, width + stride - 1, stride):
+            for at in range(first, len(stretch), apart):
+                peek(rows, stretch[np.uint64(at)] * width + min(column, width - 1))
+
+
+@_fetch.register(Sparse)
+def _(rows: Any, stretch: Array) -> None:
+    for row in stretch:
+        prefetch(rows.starts, row)
+    for row in stretch:
+        for at in range(rows.starts[row], rows.starts[row + 1], values_per_line(rows.values)):
+            peek(rows.values, at)
+            peek(rows.columns, at)
 
 
 @inlined

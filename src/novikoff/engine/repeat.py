@@ -21,15 +21,15 @@ RESULT = records.record(
 @kernel
 def repeat(
     form: Any, rule: Rule, data: Data, test: Data, state: State, walk: Walk, pocket: Array | None,
-    shuffle_once: bool, seeds: Array, results: Array,
+    fresh: Array, shuffle_once: bool, seeds: Array, results: Array,
 ) -> None:  # fmt: skip
-    """A run from zero for each seed. `state.lanes[1]` is a lane that has not started."""
+    """A run from zero for each seed. `fresh` holds a lane that has not started."""
     lane, cursor, w = state.lanes[0], walk.cursor[0], state.weights[0]
     as_predicted = Sides(zero_is_negative=True)
     for run in range(len(seeds)):
         for done in range(lane.passes):
             state.history[0, done].updates = 0
-        state.lanes[0] = state.lanes[1]
+        state.lanes[0] = fresh[0]
         w[:] = 0.0
         cursor.passes, cursor.at, cursor.arranged = 0, 0, False
         cursor.seed = cursor.random = seeds[run]
@@ -41,7 +41,7 @@ def repeat(
         if pocket is not None:
             pocket[0, :] = 0.0
 
-        advance(form, rule, data, state, walk, state.history.shape[1], ENDLESS, None, pocket)
+        advance(form, rule, data, state, walk, state.history.shape[1], ENDLESS, None, pocket, None)
 
         if pocket is not None:
             for j in range(len(w)):

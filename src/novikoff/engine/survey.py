@@ -6,7 +6,7 @@ import numpy as np
 
 from novikoff.engine.jit import kernel
 from novikoff.engine.records import Data
-from novikoff.engine.rows import dot_rows, fetch_row, squared_length
+from novikoff.engine.rows import dot, prefetch_row, squared_length
 from novikoff.model.source import Array
 
 LOOKAHEAD = 8
@@ -17,7 +17,7 @@ def largest_squared_length(rows: Any, start: int, stop: int) -> float:
     """Not finite if any value is not."""
     largest = total = 0.0
     for i in range(start, stop):
-        fetch_row(rows, min(i + LOOKAHEAD, stop - 1), False)
+        prefetch_row(rows, min(i + LOOKAHEAD, stop - 1))
         squared = squared_length(rows, i)
         largest = max(largest, squared)
         total += 0.0 * squared
@@ -26,14 +26,14 @@ def largest_squared_length(rows: Any, start: int, stop: int) -> float:
 
 @kernel
 def mark_within_reach(
-    data: Data, order: Array, anchor: Array, bias_input: float, reach: float, scores: Array,
-    marks: Array,
-) -> None:  # fmt: skip
+    data: Data, order: Array, anchor: Array, bias_input: float, reach: float, marks: Array
+) -> None:
     """Mark each row z of `order` unless y (anchor · z) > reach |z|."""
     for at in range(len(order)):
-        fetch_row(data.rows, order[min(at + LOOKAHEAD, len(order) - 1)], False)
+        prefetch_row(data.rows, order[min(at + LOOKAHEAD, len(order) - 1)])
         row = order[at]
-        dot_rows(data.rows, order[at : at + 1], anchor, 0, scores)
-        lead = (2.0 * data.labels[row] - 1.0) * (scores[0] + anchor[0, -1] * bias_input)
+        lead = (2.0 * data.labels[row] - 1.0) * (
+            dot(data.rows, row, anchor, 0) + anchor[0, -1] * bias_input
+        )
         length = np.sqrt(squared_length(data.rows, row) + bias_input + 1e-300)
         marks[at] = not lead > reach * length

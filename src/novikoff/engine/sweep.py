@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import records
+from novikoff.engine.blocks import BLOCK_ROWS
 from novikoff.engine.counting import count_mistakes, try_pocket
 from novikoff.engine.jit import inlined, kernel, reordered
-from novikoff.engine.mistakes import next_mistake, row_weight
+from novikoff.engine.mistakes import next_mistake, row_weight, score_block
 from novikoff.engine.orders import draw_order, shuffle_part
 from novikoff.engine.records import RUNNING, Data, Penalty, Rule, State, Walk
 from novikoff.engine.update import decay, lines_of, shrink, update
@@ -46,7 +47,7 @@ def sweep(
 
         row = walk.order[found]
         step = rule.step * row_weight(data, lane, row)
-        update(rule, data, state, k, row, rival, step)
+        update(rule, data, state, k, row, rival, step, 1.0 if penalty is None else lane.scale)
         this_pass.updates += 1
         this_pass.running_loss += rule.margin - lead
         if len(walk.log):
@@ -70,7 +71,7 @@ def sweep(
 @kernel
 def advance(
     form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, visits: int,
-    penalty: Penalty | None, pocket: Array | None,
+    penalty: Penalty | None, pocket: Array | None, block: Array | None,
 ) -> bool:  # fmt: skip
     """Run the walk's lanes for about `visits` rows. Returns whether there is more to do.
 
@@ -78,34 +79,45 @@ def advance(
     part of the data, each has been visited.
     """
     cursor, size = walk.cursor[0], len(walk.order)
-    while cursor.passes < last_pass and _any_running(state, walk):
+    while cursor.passes < last_pass and _any_running(state):
         if not cursor.arranged and records.SHUFFLE <= rule.order <= records.RANDOM:
             draw_order(walk.order, rule.order, cursor.seed, cursor.passes)
         cursor.arranged = True
-        if visits <= 0 or 0 < len(walk.log) < cursor.logged + data.tile * (walk.last - walk.first):
+        if visits <= 0 or 0 < len(walk.log) < cursor.logged + data.tile * len(state.lanes):
             return True
         at = cursor.at
         end = min(at + (FEW_DRAWS if rule.order == records.RANDOM_MISTAKE else data.tile), size)
         if rule.order == records.RANDOM_MISTAKE:
             shuffle_part(walk.order, at, end, cursor)
-        for k in range(walk.first, walk.last):
-            lane = state.lanes[k]
+        scored = False
+        if block is not None and len(block) and end - at >= BLOCK_ROWS:
+            score_block(data, state, rule.margin, walk.order, at, block)
+            end, scored = at + BLOCK_ROWS, True
+        cursor.at = end
+        for k in range(len(state.lanes)):
+            lane, start = state.lanes[k], at
             if lane.stop == RUNNING:
                 lane.passes = cursor.passes + 1
+                if block is not None and scored:
+                    start += int(block[-1, k])
+                    lane.visits += start - at
+                    lane.clock += block[-1, k]
+                    if start == end:
+                        continue
                 before = lane.updates
-                reached = sweep(form, rule, data, state, walk, k, at, end, penalty, pocket)
-                cursor.at = reached if walk.last - walk.first == 1 else end
+                reached = sweep(form, rule, data, state, walk, k, start, end, penalty, pocket)
+                cursor.at = reached if len(state.lanes) == 1 else end
                 if pocket is not None:
                     visits -= (lane.updates - before) * size
         visits -= end - at
-        if state.lanes[walk.first].stop == records.DRIFTED:
+        if state.lanes[0].stop == records.DRIFTED:
             break
-        if cursor.at == size or not _any_running(state, walk):
+        if cursor.at == size or not _any_running(state):
             if not data.whole:
                 break
             if rule.measure:
                 _measure(form, data, state, walk)
-            stop_clean_lanes(rule, state, walk.first, walk.last, cursor.passes)
+            stop_clean_lanes(rule, state, cursor.passes)
             cursor.passes += 1
             cursor.at, cursor.arranged = 0, False
             if rule.order == records.RANDOM:
@@ -114,8 +126,8 @@ def advance(
 
 
 @inlined
-def stop_clean_lanes(rule: Rule, state: State, first: int, last: int, passes: int) -> None:
-    for k in range(first, last):
+def stop_clean_lanes(rule: Rule, state: State, passes: int) -> None:
+    for k in range(len(state.lanes)):
         clean = state.history[k, passes].updates == 0
         if clean and rule.stop_when_clean and state.lanes[k].stop == RUNNING:
             state.lanes[k].stop = records.CLEAN
@@ -124,7 +136,7 @@ def stop_clean_lanes(rule: Rule, state: State, first: int, last: int, passes: in
 @inlined
 def _measure(form: Any, data: Data, state: State, walk: Walk) -> None:
     passes = walk.cursor[0].passes
-    for k in range(walk.first, walk.last):
+    for k in range(len(state.lanes)):
         if state.lanes[k].passes > passes:
             entry = state.history[k, passes]
             entry.errors, _, entry.loss = count_mistakes(form, data, state, walk, k, 0.0, np.inf)
@@ -133,7 +145,7 @@ def _measure(form: Any, data: Data, state: State, walk: Walk) -> None:
 @inlined
 def _confirm_clean(form: Any, rule: Rule, data: Data, state: State, walk: Walk) -> None:
     """Draws with replacement miss some rows, so a pass without updates proves nothing."""
-    for k in range(walk.first, walk.last):
+    for k in range(len(state.lanes)):
         lane = state.lanes[k]
         just_clean = lane.stop == records.CLEAN and lane.passes == walk.cursor[0].passes
         if just_clean and count_mistakes(form, data, state, walk, k, rule.margin, 1.0)[0]:
@@ -147,11 +159,11 @@ def _count_visits(lane: Any, visits: int) -> None:
 
 
 @inlined
-def _any_running(state: State, walk: Walk) -> bool:
-    running = False
-    for k in range(walk.first, walk.last):
-        running |= state.lanes[k].stop == RUNNING
-    return running
+def _any_running(state: State) -> bool:
+    for lane in state.lanes:  # noqa: SIM110  (Numba has no generator expressions)
+        if lane.stop == RUNNING:
+            return True
+    return False
 
 
 @reordered

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from novikoff.engine.jit import generic, inlined, kernel
-from novikoff.engine.mistakes import NO_RIVAL
+from novikoff.engine.mistakes import NO_RIVAL, side
 from novikoff.engine.records import Data, Joint, Penalty, Rule, State
 from novikoff.engine.rows import add_row, entry, entry_count
 
@@ -23,18 +23,20 @@ def _(form: Any, k: int) -> tuple[int, int]:
 
 
 @inlined
-def update(rule: Rule, data: Data, state: State, k: int, row: int, rival: int, step: float) -> None:
+def update(
+    rule: Rule, data: Data, state: State, k: int, row: int, rival: int, step: float, scale: float
+) -> None:
     """w += eta y x and b += eta y. The joint rule adds to the class, and takes from its rival."""
     lane, label = state.lanes[k], data.labels[row]
     if rival == NO_RIVAL:
-        line, change, moves = k, step if label == lane.positive else -step, 1
+        line, change, moves = k, step * side(label, lane), 1
     else:
         line, change, moves = int(label), step, 2
     for _ in range(moves):
-        add_row(data.rows, row, state.weights, line, change / lane.scale)
+        add_row(data.rows, row, state.weights, line, change / scale)
         state.weights[line, -1] += change * rule.bias_input
         if len(state.moments):
-            add_row(data.rows, row, state.moments, line, change / lane.scale * lane.clock)
+            add_row(data.rows, row, state.moments, line, change / scale * lane.clock)
             state.moments[line, -1] += change * rule.bias_input * lane.visits
         line, change = rival, -change
     lane.length += abs(step) * data.radius

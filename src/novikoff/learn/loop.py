@@ -106,7 +106,7 @@ class Loop:
     def _close_pass(self, report: Callable[[], None] | None) -> None:
         run = self.run
         run.make_room(run.passes + 1)
-        sweep.stop_clean_lanes(run.rule, run.state, 0, len(run.state.lanes), run.passes)
+        sweep.stop_clean_lanes(run.rule, run.state, run.passes)
         run.passes, run.blocks = run.passes + 1, 0
         if report:
             report()

@@ -43,13 +43,12 @@ class History:
     @classmethod
     def of(cls, run: Run, n_passes: int) -> "History":
         """Passes beyond those that the run made are clean ones."""
-        lanes, passes = run.state.lanes, np.arange(n_passes)
-        ran = passes < lanes["passes"][:, None]
-        last = np.minimum(passes, lanes["passes"][:, None] - 1)
-        entries = np.take_along_axis(run.state.history, last, axis=1)
-        updates = (entries["updates"] * ran).sum(axis=0)
+        history, updates = run.state.history, np.zeros(n_passes, np.int64)
+        updates[: run.passes] = history["updates"][:, : run.passes].sum(axis=0)
         if not run.settings.measure:
             return cls(updates, None, None)
+        last = np.minimum(np.arange(n_passes), run.state.lanes["passes"][:, None] - 1)
+        entries = np.take_along_axis(history, last, axis=1)
         return cls(updates, entries["errors"].sum(axis=0), entries["loss"].sum(axis=0) * run.unit)
 
     def __len__(self) -> int:
@@ -76,7 +75,7 @@ class Outcome:
         trace = Trace.of(run, classes) if run.recorder else None
         if trace is not None and run.settings.keep in KEPT:
             trace.end_with(weights, KEPT[run.settings.keep])
-        visits = int(run.state.lanes["visits"].max())
+        visits = max(run.state.lanes["visits"].tolist())
         stops = run.state.lanes["stop"].tolist()
         reason = next(name for stop, name in REASONS.items() if stop in stops)
         reason = MAX_ITER if n_passes > run.passes else reason

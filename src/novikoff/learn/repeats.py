@@ -32,13 +32,11 @@ def repeated(settings: Settings, block: Block, test: Block, seeds: Array) -> Arr
     run = Run(settings, 2, block.X.shape[1])
     run.make_room(passes := settings.max_passes or DEFAULT_PASSES)
     sweeper, tested = Sweeper(run, block, True), Sweeper(run, test, True).data
-    state = run.state._replace(
-        lanes=np.repeat(run.state.lanes, 2), history=run.state.history[:, :passes].copy()
-    )
+    state = run.state._replace(history=run.state.history[:, :passes].copy())
     results = np.zeros(len(seeds), RESULT)
     repeat(
-        run.form, run.rule, sweeper.data, tested, state, sweeper.walks[0], run.pocket,
-        settings.order_name == "shuffle-once", seeds.astype(np.uint64), results,
+        run.form, run.rule, sweeper.data, tested, state, sweeper.walk, run.pocket,
+        state.lanes.copy(), settings.order_name == "shuffle-once", seeds.astype(np.uint64), results,
     )  # fmt: skip
     if state.lanes["stop"][0] == OVERFLOW:
         raise overflow()

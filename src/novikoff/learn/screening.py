@@ -45,7 +45,7 @@ class Screening:
     """Stands in for a Sweeper that `can_screen`, over runs of many passes."""
 
     def __init__(self, sweeper: Sweeper) -> None:
-        self.sweeper, self.run, self.walk = sweeper, sweeper.run, sweeper.walks[0]
+        self.sweeper, self.run, self.walk = sweeper, sweeper.run, sweeper.walk
         self.size = len(self.walk.order)
         self.rounding = 8 * (sweeper.block.X.shape[1] + 2) * EPSILON
         X = sweeper.block.X
@@ -115,4 +115,4 @@ class Screening:
     def _mark(self, anchor: Array, reach: float, marks: Array, part: slice) -> None:
         data, bias_input = self.sweeper.data, self.run.rule.bias_input
         order = self.walk.order[part]
-        mark_within_reach(data, order, anchor, bias_input, reach, np.empty(16), marks[part])
+        mark_within_reach(data, order, anchor, bias_input, reach, marks[part])

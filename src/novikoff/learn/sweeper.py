@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from novikoff.engine import jit, records, sweep
+from novikoff.engine.blocks import SPARE_SCORES
 from novikoff.engine.counting import count_mistakes, try_pocket
+from novikoff.engine.gram import Gram
 from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Walk
-from novikoff.engine.rows import GROUP, as_rows, frozen
+from novikoff.engine.rows import as_rows, frozen
 from novikoff.engine.survey import largest_squared_length
 from novikoff.errors import InputError
-from novikoff.learn import caches
+from novikoff.learn import caches, pacing
 from novikoff.learn.run import Run, overflow
+from novikoff.learn.teams import Team
 from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Block
 from novikoff.model.threads import in_parallel, shares
@@ -23,7 +27,8 @@ from novikoff.model.threads import in_parallel, shares
 MAX_ROWS = (1 << 32) - 1
 WORK_PER_CALL = 150_000_000  # multiply-adds between two chances for Ctrl-C
 ROW_OVERHEAD = 30  # what a visit costs beside its multiply-adds
-THREADED_WORK = 500_000  # less than this is over before another thread has woken
+LARGE_WORK = 500_000  # a smaller pass repays neither waking a thread nor compiling a special sweep
+TURNING_COST = 4  # of laying weights out by column, in visits to each column
 TINY_WORK = 20_000  # a pass that plain Python gets through in a few hundredths of a second
 MANY_PASSES = 1024  # the history grows by at least this
 NARROW_COLUMNS, NARROW_ROWS = 16, 20_000
@@ -49,13 +54,16 @@ class Sweeper:
         self.row_bytes = entries * (X.dtype.itemsize + 4 * sparse)
         self.row_work = (entries + ROW_OVERHEAD) * len(run.state.weights)
         self.tiny = size * self.row_work <= TINY_WORK
-        self.threads = run.settings.threads if size * self.row_work > THREADED_WORK else 1
-        self.relay = caches.Relay(self.row_bytes)
+        self.large = size * self.row_work > LARGE_WORK
+        self.threads = run.settings.threads if self.large else 1
+        self.in_sequence = run.settings.order_name in ("cyclic", "restart")
+        self.pacer = pacing.Pacer(self.row_bytes, self.in_sequence)
         self.data = self._describe(whole, radius)
-        self.walks = [self._walk(lanes) for lanes in self._teams()]
+        self.teams = self._teams()
+        self.walk = self.teams[0].walk
         if run.pocket is not None and run.state.lanes["pocket_errors"][0] == np.inf:
             for k in range(len(run.state.lanes)):
-                arguments = run.form, self.data, run.state, self.walks[0], k, run.pocket
+                arguments = run.form, self.data, run.state, self.walk, k, run.pocket
                 self._call(try_pocket, *arguments)
 
     def advance(
@@ -65,19 +73,25 @@ class Sweeper:
         narrowed: tuple[Data, Walk] | None = None,
     ) -> None:
         """Go on until `last_pass` is over or every lane has stopped; a part gets one visit."""
-        run = self.run
-        data, busy = (narrowed[0], [narrowed[1]]) if narrowed else (self.data, self.walks)
-        while busy:
-            at_once, busy = busy[: self.threads], busy[self.threads :]
-            until = min(last_pass, 2 * run.passes + MANY_PASSES)
-            run.make_room(until)
-            more = in_parallel(partial(self._step, data, until), at_once)
-            for walk, unfinished in zip(at_once, more, strict=True):
-                passes = self._collect(walk)
-                if unfinished or until == passes < last_pass:
-                    busy.append(walk)
-            if report:
-                report()
+        run, data, busy = self.run, self.data, self.teams
+        if narrowed:
+            data, busy = narrowed[0], [Team(run, busy[0].lanes, narrowed[1])]
+        by_column = self._worth_turning(last_pass - run.passes if data.whole else 1)
+        with ExitStack() as stack:
+            if by_column or min(self.threads, len(busy)) > 1:
+                for team in busy:
+                    stack.enter_context(team.on_copies(by_column))
+            while busy:
+                at_once, busy = busy[: self.threads], busy[self.threads :]
+                until = min(last_pass, 2 * run.passes + MANY_PASSES)
+                run.make_room(until)
+                more = in_parallel(partial(self._step, data, until), at_once)
+                for team, unfinished in zip(at_once, more, strict=True):
+                    passes = self._collect(team)
+                    if unfinished or until == passes < last_pass:
+                        busy.append(team)
+                if report:
+                    report()
 
     def pass_over(self, X: Array, codes: Any) -> None:
         """One pass over other rows, copied into a small block that is the sweeper's own."""
@@ -90,10 +104,10 @@ class Sweeper:
             self.data = self.data._replace(radius=radius, rounding=_rounding(X, radius))
         self.block.X[:], self.block.y[:] = X, codes
         run.make_room(until := run.passes + 1)
-        for walk in self.walks:
-            while self._step(self.data, until, walk):
+        for team in self.teams:
+            while self._step(self.data, until, team):
                 pass
-            self._collect(walk)
+            self._collect(team)
 
     def mistakes(self, weights: Array) -> Array:
         """For each lane, how many of the block's rows these weights get wrong, and the loss."""
@@ -101,27 +115,32 @@ class Sweeper:
         lanes["scale"] = 1.0
         state = self.run.state._replace(weights=weights, lanes=lanes)
         count = partial(self._call, count_mistakes, self.run.form, self.data, state)
-        return np.array([count(self.walks[0], k, 0.0, np.inf)[::2] for k in range(len(lanes))])
+        return np.array([count(self.walk, k, 0.0, np.inf)[::2] for k in range(len(lanes))])
 
-    def _step(self, data: Data, last_pass: int, walk: Walk) -> bool:
+    def _step(self, data: Data, last_pass: int, team: Team) -> bool:
         """One call of the compiled loop. Returns whether it was cut short."""
-        run, visits = self.run, WORK_PER_CALL // self.row_work + 1
+        run, walk, visits = self.run, team.walk, WORK_PER_CALL // self.row_work + 1
         if self.threads > 1:
-            if len(self.walks) > 1:
-                return caches.advance_apart(run, data, walk, last_pass, visits)
-            if caches.worth_a_relay(run, data, len(walk.order) * self.row_bytes):
-                return self.relay.advance(run, data, walk, last_pass, visits)
+            if pacing.worth_a_relay(run, data, len(walk.order) * self.row_bytes, self.in_sequence):
+                return self.pacer.advance(run, data, team.share()[0], walk, last_pass, visits)
         elif self.tiny and jit.worth_interpreting():
             visits = TINY_WORK // self.row_work + 1
-        return self._call(
-            sweep.advance, run.form, run.rule, data, run.state, walk, last_pass, visits,
-            run.penalty, run.pocket,
-        )  # fmt: skip
+        state, *extras = team.share()
+        arguments = run.form, run.rule, data, state, walk, last_pass, visits, *extras
+        return self._call(sweep.advance, *arguments)
 
-    def _collect(self, walk: Walk) -> int:
+    def _worth_turning(self, passes: int) -> bool:
+        """Whether sparse rows are scored for several classes at once, and often enough."""
+        run, X = self.run, self.block.X
+        together = self.teams[0].block is not None or (run.joint and self.large)
+        return together and is_sparse(X) and passes * X.nnz >= TURNING_COST * X.shape[1]
+
+    def _collect(self, team: Team) -> int:
         """Take what a call left behind: its log, any overflow, and how many passes are over."""
-        run = self.run
+        run, walk = self.run, team.walk
+        team.show_lanes()
         if run.recorder is not None and (logged := walk.cursor["logged"][0]):
+            walk.log["lane"][:logged] += team.lanes.start
             run.recorder.add(self.block, walk.log[:logged], walk.snapshots[:logged])
             walk.cursor["logged"] = 0
         if records.OVERFLOW in run.state.lanes["stop"].tolist():
@@ -149,7 +168,7 @@ class Sweeper:
             radius=radius,
             rounding=_rounding(block.X, radius),
             tile=caches.tile(self.row_bytes, shared),
-            lookahead=caches.lookahead(size, self.row_bytes),
+            lookahead=caches.lookahead(size, self.row_bytes, self.in_sequence),
             whole=whole,
         )
 
@@ -169,10 +188,13 @@ class Sweeper:
         _check_size(sum(squares), self.block)
         return math.sqrt(max(squares) + 1.0)
 
-    def _teams(self) -> list[slice]:
+    def _teams(self) -> list[Team]:
         """Lanes that share a thread share a visit to each row, unless each needs its own order."""
-        lanes = len(self.run.state.lanes)
-        return shares(lanes, lanes if self.run.rule.order >= records.RESTART else self.threads)
+        run, lanes = self.run, len(self.run.state.lanes)
+        parts = shares(lanes, lanes if run.rule.order >= records.RESTART else self.threads)
+        plain = run.penalty is None and run.pocket is None and not isinstance(self.block.X, Gram)
+        in_blocks = self.large and plain and lanes > len(parts)
+        return [Team(run, part, self._walk(part), in_blocks) for part in parts]
 
     def _walk(self, lanes: slice) -> Walk:
         run = self.run
@@ -188,9 +210,11 @@ class Sweeper:
             log = np.empty(room, records.UPDATE)
             if run.penalty is not None:
                 snapshots = np.empty((room, *shape))
-        room = max(len(run.state.weights) + GROUP, self.data.signed_columns.shape[1])
+        room = max(len(run.state.weights) + SPARE_SCORES, self.data.signed_columns.shape[1])
         order, scores = self._order(seed), np.empty(room)
-        return Walk(lanes.start, lanes.stop, order, cursor, scores, log, snapshots, NOTHING)
+        if self.threads > 1:
+            cursor, scores = caches.padded(cursor), caches.padded(scores)
+        return Walk(order, cursor, scores, log, snapshots, NOTHING)
 
     def _order(self, seed: Any) -> Array:
         order = self.run.settings.order
