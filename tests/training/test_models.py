@@ -12,7 +12,10 @@ from scipy import sparse
 from strategies import noisy, tables
 
 from novikoff import InputError, Perceptron, load, read
-from novikoff.model.scoring import class_positions, linear_scores
+from novikoff.model import scoring
+from novikoff.model.scoring import class_positions, linear_labels, linear_scores
+
+STORES = [np.asarray, np.asfortranarray, np.float32, sparse.csr_array]
 
 BOOK = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
 # Format 1, as released. Every later version must open it.
@@ -26,7 +29,7 @@ VERSION_1 = """{
 }"""
 
 
-@pytest.mark.parametrize("store", [np.asarray, np.asfortranarray, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("store", STORES)
 @given(tables(), st.sampled_from([1, 3]), st.integers(0, 999), st.sampled_from([1, 3000]))
 def test_ties_fall_as_the_plain_sum_has_them(store, table, lines, seed, copies):
     values = store(table[0])
@@ -35,6 +38,37 @@ def test_ties_fall_as_the_plain_sum_has_them(store, table, lines, seed, copies):
     expected = class_positions(np.array([[naive.score(v, x) for v in weights] for x in rows]))
     scores = linear_scores(store(np.tile(table[0], (copies, 1))), weights[:, :-1], weights[:, -1])
     assert np.array_equal(class_positions(scores), np.tile(expected, copies))
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("lines", [1, 3])
+@pytest.mark.parametrize("weight", [1e-200, 1e-9, 1, 1e120])
+def test_huge_terms_that_cancel_fall_as_the_plain_sum_has_them(monkeypatch, store, lines, weight):
+    """Their rows are not among those that the scorer samples."""
+    monkeypatch.setattr(scoring, "CHUNK_BYTES", 100_000)
+    random = np.random.default_rng(0)
+    X = random.integers(-3, 4, (3200, 24)).astype(float)
+    for row in np.flatnonzero(np.arange(3200) % 101)[::3]:
+        X[row, random.permutation(24)[:2]] = 2.0 ** random.integers(1, 100) * np.array([1, -1])
+    weights = np.column_stack([np.ones((lines, 24)), np.zeros(lines)])
+    weights[1:, :12] *= random.choice([1, 1 + 2**-52], (lines - 1, 12))
+    weights *= weight
+    expected = class_positions(np.array([[naive.score(v, x) for v in weights] for x in X]))
+    labels = linear_labels(store(X), weights[:, :-1], weights[:, -1], np.arange(3))
+    assert np.array_equal(labels, expected)
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("lines", [1, 3])
+@pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (np.inf, "infinity")])
+def test_a_batch_names_a_bad_value_even_where_the_weight_is_zero(
+    monkeypatch, store, lines, value, name
+):
+    monkeypatch.setattr(scoring, "CHUNK_BYTES", 100_000)
+    X, coef = np.ones((5000, 4)), np.tile([1.0, 2, 0, 3], (lines, 1))
+    X[4321, 2] = value
+    with pytest.raises(InputError, match=f"{name} at row 4321, column 2"):
+        linear_scores(store(X), coef, np.zeros(lines))
 
 
 @pytest.mark.parametrize("labels", [["a", "是", "c"], [False, True], [-1, 1], [1.0, 2.0, 3.0]])

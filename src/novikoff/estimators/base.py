@@ -17,7 +17,6 @@ from novikoff.model.base import Model
 from novikoff.model.dataset import Account, Dataset
 from novikoff.model.files import PathLike
 from novikoff.model.matrix import as_matrix, is_dask
-from novikoff.model.scoring import class_positions
 from novikoff.model.source import Array, Matrix
 from novikoff.show.receipt import Receipt
 from novikoff.workflows.fit import Fit
@@ -48,8 +47,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if is_dask(X):
             check_is_fitted(self)
             return self._lazily("predict", X, self.classes_)
-        positions = class_positions(self._scores(self._matrix(X)))
-        return self.classes_.take(positions)
+        return self._labels(self._matrix(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows predicted rightly. A Dataset brings its own labels."""
@@ -139,6 +137,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Matrix) -> Array:
         return self.model_.scores(X)
+
+    def _labels(self, X: Matrix) -> Array:
+        return self.model_.labels(X)
 
     def _lazily(self, method: str, X: Any, example: Array) -> Any:
         from novikoff.workflows.dask_data import by_partition

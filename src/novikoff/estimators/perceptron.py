@@ -15,7 +15,7 @@ from novikoff.model.base import as_prepared
 from novikoff.model.dataset import Dataset
 from novikoff.model.linear import LinearModel, line_count
 from novikoff.model.matrix import dense
-from novikoff.model.scoring import linear_scores
+from novikoff.model.scoring import linear_labels, linear_scores
 from novikoff.model.source import Array, Matrix
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.instalments import Instalments
@@ -217,6 +217,9 @@ class Perceptron(Classifier):
 
     def _scores(self, X: Matrix) -> Array:
         return linear_scores(X, dense(self.coef_), self.intercept_)
+
+    def _labels(self, X: Matrix) -> Array:
+        return linear_labels(X, dense(self.coef_), self.intercept_, self.classes_)
 
     def _latest_outcome(self) -> Outcome:
         check_is_fitted(self)

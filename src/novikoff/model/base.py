@@ -56,8 +56,11 @@ class Model(ABC):
         """Positions in `classes`, from `scores` or `decision_function`."""
         return class_positions(scores)
 
+    def labels(self, X: Matrix) -> Array:
+        return self.classes.take(self.codes_from_scores(self.scores(X)))
+
     def predict(self, X: Any) -> Array:
-        return self.classes.take(self.codes_from_scores(self.scores(self.prepared(X))))
+        return self.labels(self.prepared(X))
 
     def save(self, path: PathLike) -> None:
         from novikoff.model.saving import save

@@ -7,7 +7,7 @@ from novikoff.model.base import Model
 from novikoff.model.matrix import dense
 from novikoff.model.numbers import matrix_from_json, matrix_to_json, vector_from_json
 from novikoff.model.preparation import Preparation
-from novikoff.model.scoring import linear_scores
+from novikoff.model.scoring import linear_labels, linear_scores
 from novikoff.model.source import Array, Matrix
 
 
@@ -24,6 +24,9 @@ class LinearModel(Model):
 
     def scores(self, X: Matrix) -> Array:
         return linear_scores(X, self.coef, self.intercept)
+
+    def labels(self, X: Matrix) -> Array:
+        return linear_labels(X, self.coef, self.intercept, self.classes)
 
     def in_user_units(self) -> tuple[Array, Array]:
         """The weights and the bias with any scaling of the columns undone."""

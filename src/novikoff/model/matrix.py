@@ -9,7 +9,7 @@ from novikoff.errors import InputError
 from novikoff.model.source import Array, Matrix
 from novikoff.model.threads import cores, in_parallel, shares
 
-STRIP_VALUES = 1 << 15
+STRIP_VALUES, MANY_INDICES = 1 << 15, 1 << 21
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -125,7 +125,9 @@ def _check_indices(X: Any) -> None:
 
 def _check_range(indices: Array, width: int) -> None:
     # Seen as unsigned, a negative index is a huge one, so one maximum finds both faults.
-    if indices.view(f"u{indices.itemsize}").max(initial=0) >= max(width, 1):
+    unsigned = indices.view(f"u{indices.itemsize}")
+    parts = shares(len(indices), cores() if len(indices) > MANY_INDICES else 1)
+    if max(in_parallel(lambda part: unsigned[part].max(initial=0), parts)) >= max(width, 1):
         raise InputError(f"The sparse matrix is malformed: an index is outside 0..{width - 1}.")
 
 

@@ -2,9 +2,14 @@
 
 BLAS sums in whatever order is fastest. A row that such rounding could put in another class is
 summed again in column order, as it is in training.
+
+Rounding is bounded by the size of the terms, and a look at those would be a second read of X.
+So the weights are scaled by a power of two, which changes no digit, until any term or partial sum
+above a chosen ceiling overflows. A score that comes out finite then stayed under that ceiling.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,35 +18,111 @@ from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Matrix
 from novikoff.model.threads import cores, in_parallel, shares
 
-CHUNK_BYTES = 2 << 20  # read twice, the second time from the cache
-LEAST_ROWS = 64
-FEW_PRODUCTS = 1000  # for one row, summing these in order is quicker than bounding the error
-EPSILON = {4: float(np.finfo(np.float32).eps), 8: float(np.finfo(np.float64).eps)}
-NEGLIGIBLE = {4: 1e-18, 8: 1e-150}  # lengths below these underflow when squared
+CHUNK_BYTES, SCORE_COPIES, LEAST_ROWS = 32 << 20, 16, 64
+FEW_PRODUCTS = 2000  # summing these in order is quicker than bounding the error
+COLUMNS_A_PRODUCT = 16  # likewise, if sparse rows use fewer of the weights than one in this many
+SAMPLE_ROWS, HEADROOM, LOWEST_CEILING, HIGHEST_CEILING = 32, 4, 1e-100, 1e100
+EPSILON = float(np.finfo(np.float64).eps)
 
 
 def linear_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """One column of scores for each line of `coef`."""
-    if X.shape[0] == 1 and coef.size <= FEW_PRODUCTS and type(X) is np.ndarray:
-        return _exact_scores(X, coef, intercept, 0)
-    sparse = is_sparse(X)
-    if (X.data if sparse else X).nbytes <= CHUNK_BYTES:
-        return _chunk_scores(X, coef, intercept, 0)
+    return _by_chunks(X, coef, intercept, np.ascontiguousarray)
+
+
+def linear_labels(X: Matrix, coef: Array, intercept: Array, classes: Array) -> Array:
+    """The class that `linear_scores` picks for each row, without holding all the scores."""
+    return _by_chunks(X, coef, intercept, lambda scores: classes.take(class_positions(scores)))
+
+
+def class_positions(scores: Array) -> Array:
+    """A score of zero is negative, and a tie among classes goes to the first."""
+    if scores.size == len(scores):
+        return (scores.reshape(-1) > 0).view(np.int8)
+    if scores.flags.c_contiguous:
+        return scores.argmax(axis=1)
+    # Stored class by class, whole columns can be compared, which is several times as fast.
+    last = scores.shape[1] - 1
+    ranks = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
+    best = (scores == scores.max(axis=1, keepdims=True)) * ranks
+    return last - best.max(axis=1).astype(np.intp)
+
+
+def _by_chunks(X: Matrix, coef: Array, intercept: Array, finish: Callable[[Array], Array]) -> Array:
+    rows, sparse = X.shape[0], is_sparse(X)
+    if X.nnz * COLUMNS_A_PRODUCT < X.shape[1] if sparse else rows * coef.size <= FEW_PRODUCTS:
+        return finish(_exact_scores(X, coef, intercept))
+    scorer = _Scorer(X, coef, intercept)
+    row_bytes = (X.data if sparse else X).nbytes // max(rows, 1) + SCORE_COPIES * 8 * len(coef)
+    size = max(CHUNK_BYTES // row_bytes, LEAST_ROWS)
+    if 4 * rows <= size:
+        return finish(scorer.scores(X, 0))
     from novikoff.model.blas import one_thread
 
-    scores = np.empty((X.shape[0], len(coef)))
-    coef = np.asfortranarray(coef) if sparse else coef
+    example = finish(np.zeros((1, len(coef))))
+    results = np.empty((rows, *example.shape[1:]), example.dtype)
 
     def fill(share: slice) -> None:
-        size = X.shape[0] if sparse else max(CHUNK_BYTES // X[0].nbytes, LEAST_ROWS)
         for start in range(share.start, share.stop, size):
-            rows = slice(start, min(start + size, share.stop))
-            part = _sparse_rows(X, rows) if sparse else X[rows]
-            scores[rows] = _chunk_scores(part, coef, intercept, start)
+            chunk = slice(start, min(start + size, share.stop))
+            part = _sparse_rows(X, chunk) if sparse else X[chunk]
+            results[chunk] = finish(scorer.scores(part, start))
 
     with one_thread():
-        in_parallel(fill, shares(X.shape[0], cores()))
-    return scores
+        in_parallel(fill, shares(rows, cores()))
+    return results
+
+
+class _Scorer:
+    """For rows like those of X. Others are scored as truly, but more slowly."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, X: Matrix, coef: Array, intercept: Array) -> None:
+        self.coef, self.intercept = coef, intercept
+        sparse, width = is_sparse(X), X.shape[1]
+        lines = np.asfortranarray(coef) if sparse else coef  # or SciPy would copy them each time
+        sample, sizes = X[:: X.shape[0] // SAMPLE_ROWS + 1], np.abs(lines)
+        usual = np.max([(abs(sample) @ sizes.T).max(initial=0), sizes.max(), LOWEST_CEILING])
+        self.safe = usual < HIGHEST_CEILING
+        power = math.frexp(HEADROOM * usual)[1] if self.safe else 0
+        self.ceiling = math.ldexp(1.0, power)
+
+        kind = np.finfo(np.float64 if sparse else X.dtype)
+        self.half_way = math.ldexp(1.0, kind.maxexp // 2)  # the whole factor is beyond any float
+        np.multiply(lines, self.half_way / self.ceiling, out=sizes)
+        self.scaled = np.multiply(sizes, self.half_way, out=sizes).astype(kind.dtype, copy=False)
+        # In BLAS, `width` terms and sums are each under the ceiling; in column order, a sum can
+        # be `width` times that. A lead has two scores' errors.
+        self.slack = 4 * width * (float(kind.eps) + width * EPSILON) * self.ceiling
+        if len(coef) > 1:
+            self.slack += 4 * EPSILON * np.abs(intercept).max()
+
+    @np.errstate(all="ignore")
+    def scores(self, X: Matrix, start: int) -> Array:
+        """Stored class by class."""
+        products = (X @ self.scaled.T).T if is_sparse(X) else self.scaled @ X.T
+        scores = np.multiply(products, 1 / self.half_way, dtype=np.float64, order="C").T
+        scores *= self.ceiling / self.half_way
+        scores += self.intercept
+        if self.safe and math.isfinite(scores.sum()):
+            close = _close_calls(scores, self.slack)
+        else:
+            check_finite(X, start)
+            over = np.flatnonzero(~np.isfinite(scores).all(axis=1) | (not self.safe))
+            close = np.union1d(over, _close_calls(scores, self.slack))
+        if len(close) and self.scaled.dtype == np.float32:
+            scores[close] = linear_scores(X[close].astype(np.float64), self.coef, self.intercept)
+        elif len(close):
+            scores[close] = _exact_scores(X[close], self.coef, self.intercept)
+        return scores
+
+
+def _close_calls(scores: Array, slack: float) -> Array:
+    """The rows whose class would change if a score moved by `slack`."""
+    if scores.shape[1] == 1:
+        return np.flatnonzero(np.abs(scores[:, 0]) <= slack)
+    leading = scores >= scores.max(axis=1, keepdims=True) - slack
+    return np.flatnonzero(leading.sum(axis=1, dtype=np.min_scalar_type(scores.shape[1])) > 1)
 
 
 def _sparse_rows(X: Matrix, rows: slice) -> Matrix:
@@ -52,64 +133,18 @@ def _sparse_rows(X: Matrix, rows: slice) -> Matrix:
     return part
 
 
-def class_positions(scores: Array) -> Array:
-    """A score of zero is negative, and a tie among classes goes to the first."""
-    if scores.size == len(scores):
-        return (scores.reshape(-1) > 0).view(np.int8)
-    return scores.argmax(axis=1)
-
-
 @np.errstate(all="ignore")
-def _exact_scores(X: Matrix, coef: Array, intercept: Array, start: int) -> Array:
+def _exact_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """The defining sums: each product added in column order, then the intercept."""
     if type(X) is not np.ndarray:
         rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
         sums = np.stack([np.bincount(rows, X.data * w[X.indices], X.shape[0]) for w in coef], 1)
-    elif len(X) == 1:
-        sums = np.add.accumulate(X * coef, 1)[None, :, -1]
+    elif len(X) * coef.size <= FEW_PRODUCTS:
+        sums = np.add.accumulate(X[:, None] * coef, 2)[:, :, -1]
     else:
         sums = np.stack([np.add.accumulate(X * w, 1)[:, -1] for w in coef], 1)
     scores = sums + intercept
     if not math.isfinite(scores.item() if scores.size == 1 else (0 * scores).sum()):
-        check_finite(X, start)
+        check_finite(X)
         raise InputError("A score overflowed: these values are too large for the model.")
     return scores
-
-
-@np.errstate(all="ignore")
-def _chunk_scores(X: Matrix, coef: Array, intercept: Array, start: int) -> Array:
-    sparse = is_sparse(X)
-    single = not sparse and X.itemsize == 4
-    scores = X @ (coef.astype(np.float32) if single else coef).T + intercept
-    size = _length(X.data[: X.nnz] if sparse else X)
-    if not math.isfinite(size):
-        check_finite(X, start)
-    reach = size * _length(coef, NEGLIGIBLE[4 if single else 8])
-    slack = 4 * (X.shape[1] + 2) * EPSILON[4 if single else 8] * reach
-    if len(coef) == 1:
-        gaps = np.abs(scores[:, 0])
-    else:
-        slack += 4 * EPSILON[8] * _length(intercept)
-        gaps = _lead_of_best(scores)
-    safe = reach < (1e36 if single else 1e300)  # no sum on the way can have overflowed
-    if safe and gaps.min() > slack:
-        return scores
-    close = np.flatnonzero(~(gaps > slack) | (not safe))
-    if single:
-        scores[close] = _chunk_scores(X[close].astype(np.float64), coef, intercept, start)
-    else:
-        scores[close] = _exact_scores(X[close], coef, intercept, start)
-    return scores
-
-
-def _lead_of_best(scores: Array) -> Array:
-    """By how much each row's highest score beats its second highest."""
-    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-    others = scores.copy()
-    others[rows, best] = -np.inf
-    return scores[rows, best] - others[rows, others.argmax(axis=1)]
-
-
-def _length(values: Array, floor: float = 0.0) -> float:
-    flat = values.ravel("K")
-    return math.sqrt(flat.dot(flat)) + max(floor, NEGLIGIBLE[values.itemsize])
