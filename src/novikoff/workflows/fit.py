@@ -117,7 +117,7 @@ def _errs(model: Model, block: Block) -> bool:
     start, size = 0, FIRST_LOOK
     while start < len(block.y):
         part = slice(start, start + size)
-        if evaluate_block(model, Block(block.X[part], block.y[part])).errors:
+        if (model.codes_from_scores(model.scores(block.X[part])) != block.y[part]).any():
             return True
         start, size = part.stop, 4 * size
     return False

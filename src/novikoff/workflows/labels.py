@@ -1,5 +1,7 @@
 """Labels of any type as positions in a sorted list of classes."""
 
+from functools import reduce
+from operator import iand
 from typing import Any
 
 import numpy as np
@@ -31,9 +33,9 @@ def as_labels(y: Any, n_rows: int) -> Array:
 def encode(y: Array) -> tuple[Array, Array]:
     """The sorted classes, and each label's position among them."""
     # Sorting every label would cost more than a pass, and a sample nearly always has all classes.
-    classes = distinct(y[:: max(1, len(y) // SAMPLE)])
+    classes = distinct(sample := y[:: max(1, len(y) // SAMPLE)])
     codes = _nearest(y, classes)
-    if (unseen := classes.take(codes, mode="clip") != y).any():
+    if len(sample) < len(y) and (unseen := _unseen(y, classes, codes)).any():
         classes = distinct(np.concatenate([classes, y[unseen]]))
         codes = _nearest(y, classes)
     if len(classes) < 2:
@@ -77,6 +79,12 @@ def distinct(labels: Array) -> Array:
         if (labels != np.round(labels)).any():
             raise InputError("Unknown label type: y is continuous, and a perceptron needs classes.")
     return np.unique(labels)
+
+
+def _unseen(y: Array, classes: Array, codes: Array) -> Array:
+    if len(classes) <= FEW_CLASSES and y.dtype.kind != "O":
+        return reduce(iand, (y != label for label in classes))
+    return classes.take(codes, mode="clip") != y
 
 
 def _nearest(y: Array, classes: Array) -> Array:

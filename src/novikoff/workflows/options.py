@@ -17,10 +17,11 @@ L1_SHARES = {"l2": 0.0, "l1": 1.0}
 CHOICES = {
     "form": ("primal", "dual"),
     "init": ("zeros", "random"),
-    "keep": (None, "last", "pocket", "average", "vote"),
-    "multi_class": (None, "ovr", "joint"),
-    "penalty": (None, "l2", "l1", "elasticnet"),
+    "keep": ("last", "pocket", "average", "vote"),
+    "multi_class": ("ovr", "joint"),
+    "penalty": ("l2", "l1", "elasticnet"),
 }
+LISTS = {name: f"one of {', '.join(choices)}" for name, choices in CHOICES.items()}
 SWITCHES = ("fit_intercept", "shuffle", "early_stopping", "warm_start", "trace", "history")
 
 
@@ -135,9 +136,7 @@ class Options:
 
     def _check_values(self) -> None:
         for name, choices in CHOICES.items():
-            if not any(getattr(self, name) is choice for choice in choices):
-                listed = ", ".join(choice for choice in choices if choice)
-                self.require(name, str, lambda value, all=choices: value in all, f"one of {listed}")
+            self.require(name, str, choices.__contains__, LISTS[name])
         for name in (*SWITCHES, "zero_is_negative"):
             self.require(name, (bool, np.bool_), lambda value: True, "True or False")
         if isinstance(self.order, str):
@@ -150,10 +149,8 @@ class Options:
         if self.tol is not None and not (isinstance(self.tol, str) and self.tol == "auto"):
             self.require("tol", Real, lambda value: value >= 0, '"auto", None, or 0 or more')
         for name in ("max_iter", "max_updates", "max_support", "n_iter_no_change"):
-            if getattr(self, name) is not None or name == "n_iter_no_change":
-                self.require(name, Integral, lambda value: 0 < value < 1 << 62, "1 or more")
-        if self.n_jobs is not None:
-            self.require("n_jobs", Integral, bool, "a number of threads, or -1 for all")
+            self.require(name, Integral, lambda value: 0 < value < 1 << 62, "1 or more")
+        self.require("n_jobs", Integral, bool, "a number of threads, or -1 for all")
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
             self.require("random_state", Integral, lambda seed: 0 <= seed < 1 << 32, "0..2^32-1")
 
@@ -186,6 +183,7 @@ class Options:
                 raise InputError(reason)
 
     def require(self, name: str, kind: Any, holds: Any, wanted: str) -> None:
+        """A default, None among them, is always allowed."""
         value = getattr(self, name)
-        if not isinstance(value, kind) or not holds(value):
+        if value is not getattr(Options, name) and not (isinstance(value, kind) and holds(value)):
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
