@@ -1,4 +1,4 @@
-"""Screening, relays and threads never change a result."""
+"""Screening, ledgers, blocks, relays and threads never change a result."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from scipy import sparse
 from strategies import noisy, separable, tables
 
 from novikoff import DualPerceptron, Perceptron
-from novikoff.learn import caches, loop, pacing, screening, sweeper
+from novikoff.learn import bookkeeping, caches, loop, pacing, screening, sweeper
 from novikoff.workflows import instalments
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -62,6 +62,41 @@ def test_screening_skips_most_rows_of_a_long_run(monkeypatch, dtype, room):
     screened, plain, shares = screened_and_not(X.astype(dtype), y, order="cyclic", max_iter=2000)
     assert screened == plain
     assert np.median(shares) < 0.3
+
+
+@given(
+    tables(),
+    st.sampled_from([1e-170, 1e-3, 1, 1e90]),
+    st.sampled_from(
+        [
+            {"order": "cyclic", "fit_intercept": False},
+            {"order": "shuffle", "margin": 0.3, "eta0": 0.1},
+            {"order": "restart", "zero_is_negative": True, "class_weight": {1: 1 / 3}},
+            {"order": "random", "multi_class": "joint", "init": "random"},
+        ]
+    ),
+)
+def test_a_ledger_makes_the_same_updates_on_ties(table, scale, parameters):
+    X, y = table[0] * scale, table[1].copy()
+    if "multi_class" in parameters and len(y) > 3:
+        y[-1] = 7
+    plain = result(X, y, max_iter=300, **parameters)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bookkeeping.Bookkeeper, "pays", lambda self, last_pass: True)
+        assert result(X, y, max_iter=300, **parameters) == plain
+
+
+def test_a_long_run_over_few_rows_opens_a_ledger(monkeypatch):
+    X, y = noisy(60, 20)
+    X[1], y[1] = X[0], 1 - y[0]
+    opened, opener = [], bookkeeping.Bookkeeper.opened
+    monkeypatch.setattr(
+        bookkeeping.Bookkeeper, "opened", lambda *given: opened.append(1) or opener(*given)
+    )
+    kept = result(X, y, max_iter=20_000)
+    assert opened
+    monkeypatch.setattr(bookkeeping, "MOST_ROWS", 0)
+    assert result(X, y, max_iter=20_000) == kept
 
 
 def test_a_long_dual_run_counts_its_updates_on_the_right_rows():

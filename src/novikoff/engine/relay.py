@@ -12,7 +12,7 @@ import numpy as np
 from novikoff.engine.jit import generic, inlined, kernel
 from novikoff.engine.machine import exchange, peek, prefetch
 from novikoff.engine.records import Data, Penalty, Rule, State, Walk
-from novikoff.engine.rows import Sparse, values_per_line
+from novikoff.engine.rows import Sparse, prefetch_row, values_per_line
 from novikoff.engine.sweep import advance
 from novikoff.model.source import Array
 
@@ -63,7 +63,8 @@ def _fetch(rows: Any, stretch: Array) -> None:
 def _(rows: Any, stretch: Array) -> None:
     for row in stretch:
         prefetch(rows.starts, row)
-    for row in stretch:
+    for place, row in enumerate(stretch):
+        prefetch_row(rows, stretch[min(place + STREAMS, len(stretch) - 1)])
         for at in range(rows.starts[row], rows.starts[row + 1], values_per_line(rows.values)):
             peek(rows.values, at)
             peek(rows.columns, at)

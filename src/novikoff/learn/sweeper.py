@@ -18,6 +18,7 @@ from novikoff.engine.rows import as_rows, frozen
 from novikoff.engine.survey import largest_squared_length
 from novikoff.errors import InputError
 from novikoff.learn import caches, pacing
+from novikoff.learn.bookkeeping import Bookkeeper
 from novikoff.learn.run import Run, overflow
 from novikoff.learn.teams import Team
 from novikoff.model.matrix import check_finite, is_sparse
@@ -59,6 +60,7 @@ class Sweeper:
         self.in_sequence = run.settings.order_name in ("cyclic", "restart")
         self.pacer = pacing.Pacer(self.row_bytes, self.in_sequence)
         self.data = self._describe(whole, radius)
+        self.bookkeeper = Bookkeeper(run, self.data)
         self.teams = self._teams()
         self.walk = self.teams[0].walk
         if run.pocket is not None and run.state.lanes["pocket_errors"][0] == np.inf:
@@ -125,6 +127,8 @@ class Sweeper:
                 return self.pacer.advance(run, data, team.share()[0], walk, last_pass, visits)
         elif self.tiny and jit.worth_interpreting():
             visits = TINY_WORK // self.row_work + 1
+        if data is self.data and self.bookkeeper.pays(last_pass):
+            data = self.bookkeeper.opened(visits)
         state, *extras = team.share()
         arguments = run.form, run.rule, data, state, walk, last_pass, visits, *extras
         return self._call(sweep.advance, *arguments)
