@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.engine.jit import generic, reordered
+from novikoff.engine.jit import generic, inlined, reordered
 from novikoff.engine.machine import WIDTH, add_scaled, load_first, store, zeros
-from novikoff.engine.rows import Sparse, dot
+from novikoff.engine.rows import ONE, THREE, TWO, Sparse, dot
 from novikoff.model.source import Array
 
 BLOCK_ROWS = 4
@@ -21,6 +21,29 @@ NO_SUMS = 0.0, 0.0, 0.0, 0.0
 def _add_four(sums: Any, values: Any, shared: float) -> Any:
     a, b, c, d = values
     return sums[0] + a * shared, sums[1] + b * shared, sums[2] + c * shared, sums[3] + d * shared
+
+
+@generic
+def dot_next(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
+    """How many of the rows at..end of the order it scored, and `dot` for each, in a tuple of four."""
+    return 1, (dot(rows, order[np.uint64(at)], weights, k), 0.0, 0.0, 0.0)
+
+
+@dot_next.register(np.ndarray)
+def _(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
+    if end - at < BLOCK_ROWS:
+        return 1, (dot(rows, order[np.uint64(at)], weights, k), 0.0, 0.0, 0.0)
+    four, w, sums = four_rows(order, at), weights[k], NO_SUMS
+    a, b, c, d = rows[four[0]], rows[four[1]], rows[four[2]], rows[four[3]]
+    for j in range(len(a)):
+        sums = _add_four(sums, (a[j], b[j], c[j], d[j]), w[j])
+    return BLOCK_ROWS, sums
+
+
+@inlined
+def four_rows(order: Array, at: int) -> Any:
+    first = np.uint64(at)
+    return order[first], order[first + ONE], order[first + TWO], order[first + THREE]
 
 
 @generic

@@ -58,7 +58,7 @@ def generic(function: Function) -> Any:
     versions = singledispatch(function)
 
     def choose(first: Any, *others: Any) -> Function:
-        return versions.dispatch(getattr(first, "instance_class", object))
+        return versions.dispatch(getattr(first, "instance_class", np.ndarray))
 
     _unregistered.append((versions, choose, {"forceinline": True}))
     return versions

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.engine.blocks import BLOCK_ROWS, dot_block, dot_planes
+from novikoff.engine.blocks import BLOCK_ROWS, dot_block, dot_next, dot_planes, four_rows
 from novikoff.engine.jit import generic, inlined
 from novikoff.engine.machine import prefetch
 from novikoff.engine.records import Data, Joint, State, Walk
-from novikoff.engine.rows import dot, plain_dot, prefetch_row
+from novikoff.engine.rows import plain_dot, prefetch_row
 from novikoff.model.source import Array
 
 NO_RIVAL = -1
@@ -39,21 +39,37 @@ def next_mistake(
     order: Array, at: int, end: int,
 ) -> tuple[int, float, int]:  # fmt: skip
     """The first position in at..end that holds a mistake (else `end`), its lead, and its rival."""
-    scale, bias = lane.scale, weights[k, -1]
     slack = data.rounding * lane.length
-    for position in range(at, end):
-        if k == 0:
-            look_ahead(data, order, position)
-        row = order[np.uint64(position)]
-        sign = side(data.labels[row], lane)
-        lead = sign * (scale * dot(data.rows, row, weights, k) + bias)
-        if lead > margin + slack:
-            continue
-        if not lead < margin - slack or len(walk.log):
-            lead = sign * (scale * plain_dot(data.rows, row, weights, k) + bias)
+    while True:
+        at, lead = _next_doubt(data, weights, lane, k, margin + slack, order, at, end)
+        if at == end:
+            return end, 0.0, NO_RIVAL
+        if lead < margin - slack and not len(walk.log):
+            return at, lead, NO_RIVAL
+        row, sign = order[at], side(data.labels[order[at]], lane)
+        lead = sign * (lane.scale * plain_dot(data.rows, row, weights, k) + weights[k, -1])
         if not (lead > margin or (lead == 0 and sign < 0 and form.zero_is_negative)):
-            return position, lead, NO_RIVAL
-    return end, 0.0, NO_RIVAL
+            return at, lead, NO_RIVAL
+        at += 1
+
+
+@inlined
+def _next_doubt(
+    data: Data, weights: Array, lane: Any, k: int, least: float, order: Array, at: int, end: int
+) -> tuple[int, float]:
+    """The first position whose lead, by a fast sum, is not above `least`; and that lead."""
+    scale, bias = lane.scale, weights[k, -1]
+    while at < end:
+        count, dots = dot_next(data.rows, order, at, end, weights, k)
+        for place in range(BLOCK_ROWS):
+            if place < count:
+                if k == 0:
+                    look_ahead(data, order, at)
+                lead = side(data.labels[order[np.uint64(at)]], lane) * (scale * dots[place] + bias)
+                if not lead > least:
+                    return at, lead
+                at += 1
+    return end, 0.0
 
 
 @inlined
@@ -61,7 +77,7 @@ def score_block(
     data: Data, state: State, margin: float, order: Array, at: int, block: Array
 ) -> None:
     """Score four rows for every lane. block[-1] gets how many come before a doubtful one."""
-    four = order[at], order[at + 1], order[at + 2], order[at + 3]
+    four = four_rows(order, at)
     labels = data.labels[four[0]], data.labels[four[1]], data.labels[four[2]], data.labels[four[3]]
     for place in range(BLOCK_ROWS):
         look_ahead(data, order, at + place)
