@@ -25,7 +25,7 @@ def _add_four(sums: Any, values: Any, shared: float) -> Any:
 
 @generic
 def dot_next(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
-    """How many of the rows at..end of the order it scored, and `dot` for each, in a tuple of four."""
+    """How many of the rows at..end it scored, and `dot` for each, in a tuple of four."""
     return 1, (dot(rows, order[np.uint64(at)], weights, k), 0.0, 0.0, 0.0)
 
 

@@ -26,11 +26,11 @@ def side(label: int, lane: Any) -> float:
 
 
 @inlined
-def look_ahead(data: Data, order: Array, at: int) -> None:
+def _look_ahead(data: Data, order: Array, start: int, stop: int) -> None:
     if data.lookahead:
-        row = order[np.uint64(min(at + data.lookahead, len(order) - 1))]
-        prefetch_row(data.rows, row)
-        prefetch(data.labels, row)
+        for row in order[start + data.lookahead : stop + data.lookahead]:
+            prefetch_row(data.rows, row)
+            prefetch(data.labels, row)
 
 
 @generic
@@ -60,11 +60,11 @@ def _next_doubt(
     """The first position whose lead, by a fast sum, is not above `least`; and that lead."""
     scale, bias = lane.scale, weights[k, -1]
     while at < end:
-        count, dots = dot_next(data.rows, order, at, end, weights, k)
+        count, dots = dot_next(data.rows, order, at, min(at + data.abreast, end), weights, k)
+        if k == 0:
+            _look_ahead(data, order, at, at + count)
         for place in range(BLOCK_ROWS):
             if place < count:
-                if k == 0:
-                    look_ahead(data, order, at)
                 lead = side(data.labels[order[np.uint64(at)]], lane) * (scale * dots[place] + bias)
                 if not lead > least:
                     return at, lead
@@ -79,8 +79,7 @@ def score_block(
     """Score four rows for every lane. block[-1] gets how many come before a doubtful one."""
     four = four_rows(order, at)
     labels = data.labels[four[0]], data.labels[four[1]], data.labels[four[2]], data.labels[four[3]]
-    for place in range(BLOCK_ROWS):
-        look_ahead(data, order, at + place)
+    _look_ahead(data, order, at, at + BLOCK_ROWS)
     dot_block(data.rows, four, state.weights, block)
     for k in range(len(state.lanes)):
         lane, bias = state.lanes[k], state.weights[k, -1]
@@ -115,7 +114,7 @@ def _(
 ) -> tuple[int, float, int]:  # fmt: skip
     slack = 2 * data.rounding * lane.length
     for position in range(at, end):
-        look_ahead(data, order, position)
+        _look_ahead(data, order, position, position + 1)
         row = order[position]
         dot_planes(data.rows, row, weights, walk.scores)
         lead, rival, gap = _strongest_rival(walk.scores, weights, lane.scale, data.labels[row])

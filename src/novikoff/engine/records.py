@@ -89,6 +89,7 @@ class Data(NamedTuple):
     rounding: float  # two sums of one score differ by less than rounding * |(w, b)|
     tile: int  # rows that stay in the cache while every lane visits them
     lookahead: int  # rows between the one prefetched and the one scored; 0 for none
+    abreast: int  # the most rows to score at once
     whole: bool  # whether these are all the rows
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from novikoff.engine.blocks import BLOCK_ROWS
 from novikoff.model.source import Array
 
 # Modest guesses, in bytes: of each core's two caches, the one they share, and a page of memory.
@@ -23,6 +24,12 @@ def lookahead(rows: int, row_bytes: int, in_sequence: bool) -> int:
     if cached or row_bytes >= PAGE or (in_sequence and row_bytes <= SHORT_ROW):
         return 0
     return max(min(PREFETCHED // row_bytes, FEW_ROWS), LEAST_ROWS)
+
+
+def abreast(rows: int, row_bytes: int, in_sequence: bool) -> int:
+    """Reading a few rows of one page side by side hides their sequence from the processor."""
+    streamed = in_sequence and rows * row_bytes > SHARED
+    return 1 if streamed and PAGE // 16 < row_bytes < PAGE // 2 else BLOCK_ROWS
 
 
 def padded(array: Array) -> Array:

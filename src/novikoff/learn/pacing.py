@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from novikoff.engine import records, relay
+from novikoff.engine.blocks import BLOCK_ROWS
 from novikoff.engine.records import Data, State, Walk
 from novikoff.engine.rows import CACHE_LINE, Sparse
 from novikoff.learn import caches
@@ -50,7 +51,9 @@ class Pacer:
         visits = min(visits, self.first_leg * (legs + 1))
         baton = caches.padded(np.zeros(4, np.int64))
         baton[relay.VISITS_LEFT] = visits // TRIALS_IN_A_LEG + 1 if trial else visits
-        data = data._replace(lookahead=0, tile=self.stretch) if together else data
+        data = (
+            data._replace(lookahead=0, abreast=BLOCK_ROWS, tile=self.stretch) if together else data
+        )
         arguments = run.form, run.rule, data, state, walk, last_pass, baton, together
         sweep = partial(relay.relay, *arguments, run.penalty)
 

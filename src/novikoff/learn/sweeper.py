@@ -173,6 +173,7 @@ class Sweeper:
             rounding=_rounding(block.X, radius),
             tile=caches.tile(self.row_bytes, shared),
             lookahead=caches.lookahead(size, self.row_bytes, self.in_sequence),
+            abreast=caches.abreast(size, self.row_bytes, self.in_sequence),
             whole=whole,
         )
 
