@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 
 def labels(X, classes: int, noise: float, random: np.random.Generator) -> np.ndarray:
@@ -25,6 +26,18 @@ def scattered(seed: int, rows: int, columns: int, entries: int, classes=2, noise
     indices += np.arange(entries, dtype=np.int32) * band
     starts = np.arange(rows + 1, dtype=np.int32) * entries
     X = sparse.csr_matrix((random.random(indices.size), indices.ravel(), starts), (rows, columns))
+    return X, labels(X, classes, noise, random)
+
+
+def wordy(seed: int, rows: int, columns: int, entries: int, classes=2, noise=0.0):
+    """Sparse rows like documents: about `entries` words each, by Zipf's law, weighted by rarity."""
+    random = np.random.default_rng([seed, rows, columns])
+    starts = np.concatenate([[0], np.cumsum(random.geometric(1 / entries, rows) + 4)])
+    ranks = (columns ** random.random(starts[-1])).astype(np.int32)
+    places = random.permutation(columns).astype(np.int32)[ranks]
+    X = sparse.csr_matrix((np.log(ranks + 1.0), places, starts), (rows, columns))
+    X.sum_duplicates()
+    X = normalize(X)
     return X, labels(X, classes, noise, random)
 
 

@@ -13,6 +13,8 @@ from strategies import noisy, separable, tables
 
 from novikoff import Perceptron, read, separability
 from novikoff.learn.settings import ORDERS
+from novikoff.learn.standardised import Scaling
+from novikoff.model.source import ArraySource, Block
 from novikoff.proof import separator
 
 SQUARE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -139,11 +141,32 @@ def test_no_run_from_zero_exceeds_the_bound(table, intercept, seed):
             assert model.n_updates_ <= proof.mistake_bound
 
 
-def test_wide_noisy_sparse_data_ends_within_its_budget(monkeypatch):
-    monkeypatch.setattr(separator, "SPARSE_BUDGET", 1e7)
+def test_wide_noisy_sparse_data_gets_a_verdict_and_a_good_average():
     random = np.random.default_rng(0)
     X = sparse.random_array((12_000, 1600), density=0.01, format="csr", rng=random)
     y = X @ random.standard_normal(1600) + random.standard_normal(12_000) > 0
-    with pytest.warns(ConvergenceWarning, match="budget"):
-        model = Perceptron().fit(X, y)
+    model = Perceptron().fit(X, y)
+    assert model.stop_reason_ == "not_separable"
     assert model.score(X, y) > LogisticRegression().fit(X, y).score(X, y) - 0.015
+
+
+def test_many_classes_are_separated():
+    X, y = separable(12_000, 100, margin=0, classes=32)
+    model = Perceptron().fit(X, y)
+    assert (model.stop_reason_, model.score(X, y)) == ("separated_by_solver", 1)
+
+
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_sparse_rows_are_standardised_as_dense_ones_are(index):
+    random = np.random.default_rng(0)
+    X = random.random((300, 9)) * (
+        random.random((300, 9)) < [0.9, 0, 0.2, 0.7, 1, 0.1, 0.3, 0, 0.6]
+    )
+    X[7] = 0
+    stored = sparse.csr_array(X)
+    stored.indices, stored.indptr = stored.indices.astype(index), stored.indptr.astype(index)
+    y, chosen = np.zeros(300, np.int32), random.permutation(300)[:200].astype(np.uint32)
+    scaling = Scaling.of(ArraySource(stored, y, 2), centred=True)
+    scaled = scaling.apply(Block(stored, y), chosen).X
+    assert scaled.has_canonical_format
+    assert np.array_equal(scaled.toarray(), scaling.apply(Block(X, y), chosen).X)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from novikoff.engine.jit import kernel
-from novikoff.engine.rows import entry, entry_count, prefetch_row
+from novikoff.engine.rows import Sparse, entry, entry_count, prefetch_row
 from novikoff.model.source import Array
 
 LOOKAHEAD = 8
@@ -30,3 +32,24 @@ def gather_scaled(rows: Array, chosen: Array, centre: Array, scale: Array, out: 
         x, scaled = rows[chosen[at]], out[at]
         for j in range(len(x)):
             scaled[j] = (x[j] - centre[j]) * scale[j]
+
+
+@kernel
+def gather_scaled_sparse(
+    rows: Sparse, chosen: Array, centre: Array, scale: Array, centred: Array, out: Sparse
+) -> None:
+    """`centred` lists the columns that every row gets, and ends with one past the last column."""
+    size = 0
+    for at in range(len(chosen)):
+        prefetch_row(rows, chosen[min(at + LOOKAHEAD, len(chosen) - 1)])
+        i, due = chosen[at], 0
+        stored, stop = int(np.int64(rows.starts[i])), int(np.int64(rows.starts[i + 1]))
+        while stored < stop or due < len(centred) - 1:
+            j, value = centred[due], 0.0
+            if stored < stop and rows.columns[stored] <= j:
+                j, value = np.int64(rows.columns[stored]), np.float64(rows.values[stored])
+                stored += 1
+            due += j == centred[due]
+            out.columns[size], out.values[size] = j, (value - centre[j]) * scale[j]
+            size += 1
+        out.starts[at + 1] = size

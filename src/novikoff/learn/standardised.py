@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff.engine import records
-from novikoff.engine.columns import gather_scaled, sum_nonzeros
+from novikoff.engine.columns import gather_scaled, gather_scaled_sparse, sum_nonzeros
 from novikoff.engine.orders import draw_order
-from novikoff.engine.rows import as_rows
+from novikoff.engine.rows import Sparse, as_rows
 from novikoff.model.matrix import is_sparse
 from novikoff.model.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.model.threads import ahead
@@ -64,12 +64,12 @@ class Scaling:
             return scaled
         from scipy.sparse import csr_array
 
-        X = csr_array(X[chosen], dtype=np.float64)
-        if self.centre.any():
-            X = X - csr_array(np.ones((len(chosen), 1))) @ csr_array(self.centre[None])
-            X.sort_indices()
-        X.data = (X.data * self.scale[X.indices]).astype(dtype)
-        return X
+        centred = np.append(np.flatnonzero(self.centre), X.shape[1])
+        room = int((X.indptr[1:][chosen] - X.indptr[chosen]).sum()) + len(chosen) * len(centred)
+        index = np.int32 if max(room, X.shape[1]) < 1 << 31 else np.int64
+        out = Sparse(np.empty(room, dtype), np.empty(room, index), np.zeros(len(chosen) + 1, index))
+        gather_scaled_sparse(as_rows(X), chosen, self.centre, self.scale, centred, out)
+        return csr_array(tuple(out), (len(chosen), X.shape[1]))
 
 
 def standardised(source: Source, scaling: Scaling) -> Source:

@@ -15,7 +15,8 @@ Validation: TypeAlias = Callable[[Array], Array]
 
 SMALL_ROWS = 10_000
 PROGRESS = 0.75  # updates per pass must fall to this share of the best so far
-COLUMNS_PER_PASS, MOST_PATIENCE = 100, 50
+COLUMNS_PER_PASS, MOST_PATIENCE, TALL_PATIENCE = 100, 50, 10
+TALL = 5  # rows for each column
 
 
 def stop_on_plateau(n_rows: int, validation: Validation | None, run: Run) -> None:
@@ -49,7 +50,9 @@ def run_until_stalled(loop: Loop) -> None:
     if source.n_rows <= SMALL_ROWS and not source.distributed:  # a round trip is never cheap
         loop.until(min(cap, DEFAULT_PASSES))
     # The wider the data, the dearer the solver and the longer classic updates are worth trying.
-    patience = min(max(source.n_features // COLUMNS_PER_PASS, 1), MOST_PATIENCE)
+    # With few rows for the columns, their separator also does better on new rows than the solver's.
+    most = TALL_PATIENCE if source.n_rows > TALL * source.n_features else MOST_PATIENCE
+    patience = min(max(source.n_features // COLUMNS_PER_PASS, 1), most)
     while run.running and run.passes < cap and not stalled(run, patience):
         loop.until(run.passes + 1)
 

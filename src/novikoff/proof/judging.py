@@ -53,14 +53,20 @@ class Judge:
         return Finding(NOT_SEPARABLE, support=(support[0].take(used), weights[used]))
 
     def plane(self, search: Search, ceiling: Array) -> Finding | None:
-        """`ceiling` bounds the columns, which nearly always saves a pass."""
         (plane, least), support = search.scored, search.support()
-        terms = 2 * (np.abs(plane) @ np.append(ceiling, 1)).max()
-        if least > 2 * self.roundings()[0] * terms + 1e-3:
-            return self._separable(plane, support)
+        if found := self.clear_plane(plane, least, ceiling, support):
+            return found
         if search.slack > WIDEST or support is None:
             return None
         return self.narrow_plane(plane, support)
+
+    def clear_plane(
+        self, plane: Array, least: float, ceiling: Array, support: Weighted | None = None
+    ) -> Finding | None:
+        """The verdict if the `least` margin dwarfs rounding, in columns that `ceiling` bounds."""
+        terms = 2 * (np.abs(plane) @ np.append(ceiling, 1)).max()
+        clear = least > 2 * self.roundings()[0] * terms + 1e-3
+        return self._separable(plane, support) if clear else None
 
     def narrow_plane(self, plane: Array, support: Weighted) -> Finding | None:
         """The verdict for a plane that is about the widest, which `support` holds."""

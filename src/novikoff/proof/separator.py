@@ -7,20 +7,23 @@ from functools import partial
 import numpy as np
 
 from novikoff.model.blas import one_thread
+from novikoff.model.linear import line_count
 from novikoff.model.matrix import is_sparse
-from novikoff.model.source import Array, Progress, Source
+from novikoff.model.source import Array, ArraySource, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
 from novikoff.proof.effort import BUDGET_PASSES, Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
-from novikoff.proof.rows import Demands, margins, relabel, row_size, worst_of_all, worst_rows
-from novikoff.proof.search import ANY, MANY_WEIGHTS, WIDEST, Search
+from novikoff.proof.rows import Demands, margins, relabel, worst_of_all, worst_rows
+from novikoff.proof.search import ANY, FEW_ROWS, MANY_WEIGHTS, POOL_ROWS, WIDEST, Search
 from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
 SUSPECT_PAIRS = 3
 TINY = 4
-SPARSE_BUDGET = 2e9
+LARGE_WEIGHTS = 200
+FEW_ROUNDS, MANY_ROUNDS = 1, 6  # of L-BFGS, if other methods can take over and if none can
+LAST_BUDGET = 2e9  # for a fit after that, since the coordinate descent can take many minutes
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
 
 
@@ -32,17 +35,14 @@ def find_separator(
     budget: float | None = None,
     progress: Progress | None = None,
 ) -> Finding:
-    """The widest plane on standardised columns, if any plane separates the classes.
+    """A plane that separates the classes: if they are small, the widest on standardised columns.
 
     A plane that is returned gets every row right in float64, in any order of summation. A witness
     is held to rounding only, so "not separable" here can stand for "separable only by rounding".
     `budget` is in multiply-adds.
     """
-    survey = Survey(source, fit_intercept)
-    if budget is None and is_sparse(survey.sample.X) and source.n_features > MANY_WEIGHTS:
-        # Descent soon finds a plane here if there is one, but a witness could take many minutes.
-        budget = SPARSE_BUDGET + BUDGET_PASSES * source.n_rows * row_size(survey.sample.X)
-    return Solver(survey, Effort(source, budget, progress), proving=False).decide()
+    effort = Effort(source, budget, progress)
+    return Solver(Survey(source, fit_intercept), effort, proving=False).decide()
 
 
 class Solver:
@@ -58,11 +58,14 @@ class Solver:
             self.sample = relabel(sides, self.sample)
         self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
         self.search: Search | None = None
+        self.parted: set[tuple[int, ...]] = set()  # pairs of classes known to be separable
 
     @one_thread()
     def decide(self) -> Finding:
         with suppress(OutOfBudget), np.errstate(all="ignore"):
             if self.source.n_classes > 2 and (found := self._by_pairs()):
+                return found
+            if found := self._by_quasi_newton():
                 return found
             if found := self._by_sample() or self._by_source() or self._exactly():
                 return found
@@ -77,6 +80,21 @@ class Solver:
         if self.sides is None:
             return plane if len(plane) > 2 else np.diff(plane, axis=0)
         return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
+
+    def _by_quasi_newton(self) -> Finding | None:
+        """Its witness has too many rows for the checker, so a proof takes only its separator."""
+        only_way = _beyond_factoring(self.source)
+        if not (only_way or (_passes_are_cheaper(self.source) and not self.proving)):
+            return None
+        from novikoff.proof.quasi_newton import ENOUGH, QuasiNewton
+
+        method = QuasiNewton(self.source, self.survey, self.effort)
+        found = method.solve(MANY_ROUNDS if only_way else FEW_ROUNDS)
+        if found and found.plane is not None:
+            return self.judge.clear_plane(found.plane, 1 - ENOUGH, self.survey.spread.ceiling())
+        if only_way and not (found or self.proving):
+            self.effort.left = min(self.effort.left, LAST_BUDGET + BUDGET_PASSES * method.pass_work)
+        return None if self.proving else found
 
     def _by_sample(self, guide: Array | None = None) -> Finding | None:
         """Noisy data shows a witness among a few rows, and then the rest is never read."""
@@ -143,6 +161,11 @@ class Solver:
 
     def _pair(self, pair: Array, rough: Array, sample_only: bool = False) -> Finding | None:
         solver = Solver(self.survey, self.effort, self.proving, pair_sides(pair, len(rough)))
+        if tuple(pair) in self.parted:
+            return None
+        if found := solver._by_quasi_newton():
+            self.parted.add(tuple(pair))
+            return found if found.verdict == NOT_SEPARABLE else None
         guide = np.diff(rough[pair], axis=0)
         if sample_only:
             found = solver._by_sample(guide)
@@ -156,6 +179,22 @@ class Solver:
         rows, weights = found.support
         witness: Weighted = Demands(rows.X, pair[rows.y], pair[rows.rivals], rows.rows), weights
         return Finding(NOT_SEPARABLE, support=witness)
+
+
+def _beyond_factoring(source: Source) -> bool:
+    """Whether the interior-point and active-set methods would have too large a matrix."""
+    lines = line_count(source.n_classes)
+    weights = lines * (source.n_features + 1)
+    return weights > MANY_WEIGHTS * min(lines, 2) and source.n_rows > FEW_ROWS
+
+
+def _passes_are_cheaper(source: Source) -> bool:
+    """Whether some tens of passes cost less than the widest plane, at the cube of its weights."""
+    lines = line_count(source.n_classes)
+    weights = lines * (source.n_features + 1)
+    large = weights > LARGE_WEIGHTS and source.n_rows > POOL_ROWS
+    cheaper = 2 * source.n_rows * source.n_features <= lines * weights**3
+    return large and cheaper and isinstance(source, ArraySource)
 
 
 def pair_sides(pair: Array, n_classes: int) -> Array:

@@ -1,0 +1,54 @@
+"""The slope of the summed squares of the shortfalls: by how much each lead is under 1."""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff.engine.blocks import dot_planes
+from novikoff.engine.jit import inlined, kernel
+from novikoff.engine.rows import add_row, dot, entry, entry_count
+from novikoff.model.source import Array
+
+
+@kernel
+def add_slopes(
+    rows: Any, labels: Array, start: int, stop: int, plane: Array, floor: float, unsigned: bool,
+    scores: Array, slope: Array,
+) -> tuple[float, float]:  # fmt: skip
+    """Over the shortfalls above `floor`; returns the largest and their sum. Label -1 is left out.
+
+    With `unsigned`, `slope` gets the sizes of its terms.
+    """
+    largest = total = 0.0
+    for i in range(start, stop):
+        label, own = labels[i], 0.0
+        if label < 0:
+            continue
+        if len(plane) == 1:
+            sign = 2.0 * label - 1.0
+            own = 1 - sign * (dot(rows, i, plane, 0) + plane[0, -1])
+            largest = max(largest, own)
+            label, own = 0, 0.0 if own <= floor else sign * own
+        else:
+            dot_planes(rows, i, plane, scores)
+            level = scores[label] + plane[label, -1] - 1
+            for k in range(len(plane)):
+                shortfall = scores[k] + plane[k, -1] - level
+                if not shortfall <= floor and k != label:
+                    _add(rows, i, slope, k, shortfall, unsigned)
+                    largest, own = max(largest, shortfall), own + shortfall
+        if own:
+            _add(rows, i, slope, label, -own, unsigned)
+            total += abs(own)
+    return largest, total
+
+
+@inlined
+def _add(rows: Any, i: int, slope: Array, k: int, factor: float, unsigned: bool) -> None:
+    slope[k, -1] += abs(factor) if unsigned else factor
+    if not unsigned:
+        add_row(rows, i, slope, k, factor)
+        return
+    for place in range(entry_count(rows, i)):
+        j, value = entry(rows, i, place)
+        slope[k, j] += np.abs(factor * value)
