@@ -66,7 +66,7 @@ def generic(function: Function) -> Any:
 
 def worth_interpreting() -> bool:
     """Whether a small call is still cheaper as plain Python than loading Numba would be."""
-    return _seconds_to_spare > 0 and _compiled.cache_info().currsize == 0
+    return _seconds_to_spare > 0
 
 
 def interpreted(function: Function, *arguments: Any) -> Any:
@@ -83,6 +83,8 @@ def interpreted(function: Function, *arguments: Any) -> Any:
 
 @cache
 def _compiled(function: Function) -> Function:
+    global _seconds_to_spare
+    _seconds_to_spare = 0.0
     import numba
     from numba.extending import overload
 

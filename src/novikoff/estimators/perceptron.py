@@ -159,13 +159,14 @@ class Perceptron(Classifier):
         if y is None and isinstance(X, Dataset):
             y = X.y
         resumable = self._instalments is not None and self._instalments.run.running
-        if not resumable or self._resume_key != self._key():
+        rule = self._rule()
+        if not resumable or self._resume_key != self._key(rule):
             self._instalments = Instalments.start(
                 self._options(), self.classes_, self.n_features_in_, self._weights(), self._joint
             )
         instalments: Any = self._instalments
         updates = instalments.add(matrix, y, sample_weight)
-        self._set_weights(instalments.run.kept_weights())
+        self._set_weights(instalments.run.kept_weights(), rule)
         self._outcome, self._joint = None, instalments.run.joint  # type: ignore[assignment]
         self.n_iter_, self.stop_reason_ = 1, outcome.PARTIAL_FIT
         self.n_updates_ += updates
@@ -199,21 +200,24 @@ class Perceptron(Classifier):
 
     def _keep(self, result: Fit) -> None:
         self._joint = result.run.joint
-        self._set_weights(result.outcome.weights)
+        self._set_weights(result.outcome.weights, self._rule())
         self._instalments = Instalments.after(result)
 
-    def _set_weights(self, weights: Array) -> None:
+    def _set_weights(self, weights: Array, rule: tuple[Any, ...]) -> None:
         self.coef_, self.intercept_ = weights[:, :-1].copy(), weights[:, -1].copy()
-        self._resume_key = self._key()
+        self._resume_key = self._key(rule)
 
     def _weights(self) -> Array | None:
         if "coef_" not in vars(self):
             return None
         return np.column_stack([dense(self.coef_), self.intercept_])
 
-    def _key(self) -> tuple[Any, ...]:
-        order = self.order if isinstance(self.order, str | None) else id(self.order)
-        return RULE(self), order, dense(self.coef_).tobytes(), self.intercept_.tobytes()
+    def _rule(self) -> tuple[Any, ...]:
+        order = self.order
+        return RULE(self), order if order is None or isinstance(order, str) else id(order)
+
+    def _key(self, rule: tuple[Any, ...]) -> tuple[Any, ...]:
+        return *rule, dense(self.coef_).tobytes(), self.intercept_.tobytes()
 
     def _scores(self, X: Matrix) -> Array:
         return linear_scores(X, dense(self.coef_), self.intercept_)

@@ -22,9 +22,10 @@ class Bookkeeper:
     def pays(self, last_pass: int) -> bool:
         """Whether the last pass's updates would have cost less than its dot products did."""
         run, rows = self.run, self.data.rows
+        if run.passes < LEAST_PASSES or last_pass <= run.passes + 1:
+            return False
         plain = len(run.state.lanes) == 1 and run.penalty is None and not len(run.state.moments)
-        long = run.passes >= LEAST_PASSES and last_pass > run.passes + 1
-        if not (long and plain and isinstance(rows, np.ndarray) and len(rows) <= MOST_ROWS):
+        if not (plain and isinstance(rows, np.ndarray) and len(rows) <= MOST_ROWS):
             return False
         return run.state.history["updates"][0, run.passes - 1] <= rows.shape[1]
 

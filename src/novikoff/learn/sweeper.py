@@ -95,14 +95,12 @@ class Sweeper:
                 if report:
                     report()
 
-    def pass_over(self, X: Array, codes: Any) -> None:
+    def pass_over(self, X: Array, codes: list[int]) -> None:
         """One pass over other rows, copied into a small block that is the sweeper's own."""
-        run, flat = self.run, X.ravel()
-        radius = math.sqrt(
-            np.vdot(flat, flat) * 1.001 + 1
-        )  # of all the rows, so no less than one's
+        run = self.run
+        radius = math.sqrt(np.vdot(X, X) * 1.001 + 1)  # of all the rows, so no less than one's
         if not radius <= self.data.radius:
-            _check_size(radius, Block(X, codes))
+            _check_size(radius, Block(X, self.block.y))
             self.data = self.data._replace(radius=radius, rounding=_rounding(X, radius))
         self.block.X[:], self.block.y[:] = X, codes
         run.make_room(until := run.passes + 1)

@@ -20,7 +20,8 @@ from novikoff.model.threads import cores, in_parallel, shares
 
 CHUNK_BYTES, SCORE_COPIES, LEAST_ROWS = 32 << 20, 16, 64
 FEW_PRODUCTS = 2000  # summing these in order is quicker than bounding the error
-COLUMNS_A_PRODUCT = 16  # likewise, if sparse rows use fewer of the weights than one in this many
+FEW_COLUMNS = 50  # and one score of so few is quicker still without NumPy
+COLUMNS_A_PRODUCT = 16  # sparse rows that use fewer of the weights are summed in order too
 SAMPLE_ROWS, HEADROOM, LOWEST_CEILING, HIGHEST_CEILING = 32, 4, 1e-100, 1e100
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -50,6 +51,12 @@ def class_positions(scores: Array) -> Array:
 
 def _by_chunks(X: Matrix, coef: Array, intercept: Array, finish: Callable[[Array], Array]) -> Array:
     rows, sparse = X.shape[0], is_sparse(X)
+    if rows == len(coef) == 1 and not sparse and X.size <= FEW_COLUMNS:
+        score = 0.0
+        for x, w in zip(X.tolist()[0], coef.tolist()[0], strict=True):
+            score += w * x
+        if math.isfinite(score := score + intercept.item()):
+            return finish(np.array([[score]]))
     if X.nnz * COLUMNS_A_PRODUCT < X.shape[1] if sparse else rows * coef.size <= FEW_PRODUCTS:
         return finish(_exact_scores(X, coef, intercept))
     scorer = _Scorer(X, coef, intercept)
@@ -144,7 +151,7 @@ def _exact_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     else:
         sums = np.stack([np.add.accumulate(X * w, 1)[:, -1] for w in coef], 1)
     scores = sums + intercept
-    if not math.isfinite(scores.item() if scores.size == 1 else (0 * scores).sum()):
+    if not np.isfinite(scores).all():
         check_finite(X)
         raise InputError("A score overflowed: these values are too large for the model.")
     return scores

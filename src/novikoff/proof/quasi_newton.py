@@ -26,7 +26,7 @@ from novikoff.proof.judging import CANCELLED
 from novikoff.proof.rows import row_size
 from novikoff.proof.survey import Survey
 
-ENOUGH = 0.5  # the largest shortfall of a plane that is returned
+ENOUGH = 0.8  # the largest shortfall of a plane that is returned
 ROUNDED_OFF = 1e-10  # a shortfall that is left out of a witness
 STEPS_A_CHECK = 5
 OVERSHOOT = 0.8  # the steepest climb at the end of a step, as a share of the fall at its start

@@ -21,7 +21,7 @@ from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
 SUSPECT_PAIRS = 3
 TINY = 4
-LARGE_WEIGHTS = 200
+LARGE_WEIGHTS, ROWS_A_WEIGHT = 200, 600
 FEW_ROUNDS, MANY_ROUNDS = 1, 6  # of L-BFGS, if other methods can take over and if none can
 LAST_BUDGET = 2e9  # for a fit after that, since the coordinate descent can take many minutes
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
@@ -189,12 +189,13 @@ def _beyond_factoring(source: Source) -> bool:
 
 
 def _passes_are_cheaper(source: Source) -> bool:
-    """Whether some tens of passes cost less than the widest plane, at the cube of its weights."""
-    lines = line_count(source.n_classes)
-    weights = lines * (source.n_features + 1)
-    large = weights > LARGE_WEIGHTS and source.n_rows > POOL_ROWS
-    cheaper = 2 * source.n_rows * source.n_features <= lines * weights**3
-    return large and cheaper and isinstance(source, ArraySource)
+    """Whether some tens of passes cost less than the widest plane, at the cube of its weights.
+
+    Very tall data has narrow margins, which take more passes, and suits a working set.
+    """
+    weights = line_count(source.n_classes) * (source.n_features + 1)
+    tall_enough = POOL_ROWS < source.n_rows <= ROWS_A_WEIGHT * weights
+    return weights > LARGE_WEIGHTS and tall_enough and isinstance(source, ArraySource)
 
 
 def pair_sides(pair: Array, n_classes: int) -> Array:

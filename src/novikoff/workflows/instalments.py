@@ -1,6 +1,7 @@
 """Training on rows as they arrive. The instalments add up to one run."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from novikoff.model.matrix import as_matrix
 from novikoff.model.source import Array, ArraySource, Block, Matrix
 from novikoff.workflows.fit import Fit
 from novikoff.workflows.fitting import new_run, split_class_weights
-from novikoff.workflows.labels import as_labels, positions
+from novikoff.workflows.labels import as_labels, look_up, places_of
 from novikoff.workflows.options import Options
 from novikoff.workflows.problem import listed_class_weights, row_weights, weighted
 
@@ -62,6 +63,10 @@ class Instalments:
             fit.run, classes, split_class_weights(fit.settings, listed)[1], fit.problem.n_rows
         )
 
+    @cached_property
+    def places(self) -> dict[Any, int]:
+        return places_of(self.classes)
+
     @property
     def clean_means_right(self) -> bool:
         """Whether a pass without updates shows that the returned weights get its rows right."""
@@ -71,7 +76,7 @@ class Instalments:
     def add(self, X: Matrix, y: Any, sample_weight: Any) -> int:
         """Make one pass, and return its number of updates."""
         run, size, before = self.run, X.shape[0], self.run.updates
-        codes = positions(as_labels(y, size), self.classes)
+        codes = look_up(as_labels(y, size), self.places)
         if run.passes >= REMEMBERED_PASSES:
             self._forget_history()
         plain = sample_weight is None and self.class_weights is None and not run.settings.measure
@@ -79,7 +84,8 @@ class Instalments:
             self._sweeper_for(X).pass_over(X, codes)
         else:
             weights = row_weights(sample_weight, size)
-            self._pass_over(ArraySource(as_matrix(X), codes, len(self.classes), weights))
+            labels = np.array(codes, np.int32)
+            self._pass_over(ArraySource(as_matrix(X), labels, len(self.classes), weights))
         self.rows_seen += size
         return run.updates - before
 

@@ -46,11 +46,18 @@ def encode(y: Array) -> tuple[Array, Array]:
     return classes, codes
 
 
+def places_of(classes: Array) -> dict[Any, int]:
+    return {label: place for place, label in enumerate(classes.tolist())}
+
+
 def positions(y: Array, classes: Array) -> Array:
     """Each label's position among classes that are already known."""
-    places = {label: place for place, label in enumerate(classes.tolist())}
+    return np.array(look_up(y, places_of(classes)), np.int32)
+
+
+def look_up(y: Array, places: dict[Any, int]) -> list[int]:
     try:
-        return np.array([places[label] for label in y.tolist()], np.int32)
+        return [places[label] for label in y.tolist()]
     except KeyError as error:
         raise InputError(f"The label {error} is not one of the classes {list(places)}.") from None
 
@@ -59,7 +66,7 @@ def codes_to_test(data: Dataset, classes: Array) -> Array:
     """Positions among a model's classes, which may not be the file's own; -1 for other labels."""
     if data.codes is None:
         raise InputError(f"{data.name} has no labels to test against.")
-    places = {label: place for place, label in enumerate(classes.tolist())}
+    places = places_of(classes)
     table = [places.get(label, -1) for label in data.classes.tolist()]
     return np.array([*table, -1], np.int32)[data.codes.clip(-1)]
 
