@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.datasets import dense
+from benchmarks.datasets import dense, wordy
 from benchmarks.harness import Result, race
 from novikoff import Perceptron, experiment, generate, read
 
@@ -49,17 +49,29 @@ def _to_separation(seed: int, cut: int) -> Iterator[Result]:
 
 
 def _default_fit(seed: int, cut: int) -> Iterator[Result]:
-    for rows, columns, classes in (
-        (100_000, 10, 2), (100_000, 100, 2), (1_000_000, 30, 2), (100_000, 40, 5),
-    ):  # fmt: skip
-        for noise in 0.0, 0.05:
+    narrow = (100_000, 10, 2), (100_000, 100, 2), (1_000_000, 30, 2), (100_000, 40, 5)
+    wide = (5_000, 20, 2), (20_000, 784, 2), (60_000, 784, 10), (30_000, 50, 100)
+    for noise in 0.0, 0.05:
+        for rows, columns, classes in narrow:
             X, y = dense(seed, rows // cut, columns, classes, noise)
-            ours, theirs = Perceptron().fit(X, y), linear_model.Perceptron()
-            times = race(partial(ours.fit, X, y), partial(theirs.fit, X, y), patience=1.5)
-            case = f"{len(y):,} x {columns}, {classes} classes, {'noisy' if noise else 'clean'}"
-            errors = [f"{(model.predict(X) != y).sum():,}" for model in (ours, theirs)]
-            remark = "training errors: {} against {}".format(*errors)
-            yield Result("The default fit", case, "scikit-learn", *times, 2, remark=remark)
+            yield _by_default("The default fit", f"x {columns}", X, y, noise, 2)
+    work = "The default fit: small, wide or sparse"
+    for noise in 0.0, 0.05:
+        for rows, columns, classes in wide:
+            X, y = dense(seed, rows // cut, columns, classes, noise)
+            yield _by_default(work, f"x {columns}", X, y, noise, 1)
+        for rows, columns, classes in (200_000, 30_000, 2), (12_000, 100_000, 20):
+            X, y = wordy(seed, rows // cut, columns, 60, classes, noise)
+            yield _by_default(work, f"x {columns:,} words", X, y, noise, 1)
+
+
+def _by_default(work: str, columns: str, X, y, noise: float, target: float) -> Result:
+    ours, theirs = Perceptron().fit(X, y), linear_model.Perceptron()
+    times = race(partial(ours.fit, X, y), partial(theirs.fit, X, y), patience=1.5)
+    case = f"{len(y):,} {columns}, {len(ours.classes_)} classes, {'noisy' if noise else 'clean'}"
+    errors = [f"{(model.predict(X) != y).sum():,}" for model in (ours, theirs)]
+    remark = "training errors: {} against {}".format(*errors)
+    return Result(work, case, "scikit-learn", *times, target, remark=remark)
 
 
 def _pocket(runs: int) -> Result:

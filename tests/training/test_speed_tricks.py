@@ -130,6 +130,18 @@ def test_threads_change_nothing(monkeypatch, store, classes, parameters):
     assert result(X, y, n_jobs=3, **settings) == result(X, y, n_jobs=1, **settings)
 
 
+@pytest.mark.parametrize("classes", [2, 7])
+def test_threads_change_no_digit_of_the_history_or_the_trace(monkeypatch, classes):
+    monkeypatch.setattr("novikoff.workflows.options.cores", lambda: 3)
+    monkeypatch.setattr(caches, "SHARED", 0)
+    X, y = noisy(8000, 50, classes=classes)
+    settings = {"order": "cyclic", "max_iter": 3, "history": True, "trace": classes > 2}
+    one, three = (Perceptron(n_jobs=jobs, **settings).fit(X, y) for jobs in (1, 3))
+    assert one.history_.loss.tolist() == three.history_.loss.tolist()
+    if classes > 2:
+        assert str(one.trace_) == str(three.trace_)
+
+
 @pytest.mark.parametrize("store", [np.asarray, np.float32, sparse.csr_array])
 @given(
     tables(),

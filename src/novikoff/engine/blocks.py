@@ -1,4 +1,4 @@
-"""Scoring against every line of the weights at once, for more than two classes.
+"""Scoring several rows, or against several lines of the weights, at once.
 
 Loads, and not products, limit a dot product. So each value that is loaded serves several sums.
 """

@@ -54,7 +54,7 @@ def reordered(function: Function) -> Any:
 
 
 def generic(function: Function) -> Any:
-    """Like `inlined`, with a version (`.register`) for each named tuple given as first argument."""
+    """Like `inlined`, with a version (`.register`) for each kind of first argument."""
     versions = singledispatch(function)
 
     def choose(first: Any, *others: Any) -> Function:

@@ -98,7 +98,7 @@ def _strongest_rival(
         dots[k] = scale * dots[k] + weights[k, -1]
     own, dots[label] = dots[label], -np.inf
     rival, best, second = int(label == 0), -np.inf, -np.inf
-    for k in range(len(weights)):
+    for k in range(len(weights)):  # written so that it compiles without branches
         score = dots[k]
         lower = score if score < best else best
         second = lower if lower > second else second

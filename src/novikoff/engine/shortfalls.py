@@ -25,10 +25,10 @@ def add_slopes(
         if label < 0:
             continue
         if len(plane) == 1:
-            sign = 2.0 * label - 1.0
-            own = 1 - sign * (dot(rows, i, plane, 0) + plane[0, -1])
-            largest = max(largest, own)
-            label, own = 0, 0.0 if own <= floor else sign * own
+            sign, label = 2.0 * label - 1.0, 0
+            shortfall = 1 - sign * (dot(rows, i, plane, 0) + plane[0, -1])
+            if not shortfall <= floor:
+                largest, own = max(largest, shortfall), sign * shortfall
         else:
             dot_planes(rows, i, plane, scores)
             level = scores[label] + plane[label, -1] - 1

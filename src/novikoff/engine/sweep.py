@@ -1,6 +1,6 @@
 """The perceptron algorithm: find a mistake, update, go on.
 
-`penalty` and `pocket` may be None, and their code is then not compiled.
+`penalty`, `pocket` and `block` may be None, and their code is then not compiled.
 """
 
 from typing import Any
@@ -73,10 +73,11 @@ def advance(
     form: Any, rule: Rule, data: Data, state: State, walk: Walk, last_pass: int, visits: int,
     penalty: Penalty | None, pocket: Array | None, block: Array | None,
 ) -> bool:  # fmt: skip
-    """Run the walk's lanes for about `visits` rows. Returns whether there is more to do.
+    """Run every lane for about `visits` rows. Returns whether there is more to do.
 
     There is none once `last_pass` is over, every lane has stopped, or, for rows that are only a
-    part of the data, each has been visited.
+    part of the data, each has been visited. With a `block` to hold their scores, a few rows are
+    first scored for all lanes together, and each lane starts at its first doubtful row.
     """
     cursor, size = walk.cursor[0], len(walk.order)
     while cursor.passes < last_pass and _any_running(state):
@@ -100,8 +101,7 @@ def advance(
                 lane.passes = cursor.passes + 1
                 if block is not None and scored:
                     start += int(block[-1, k])
-                    lane.visits += start - at
-                    lane.clock += block[-1, k]
+                    _count_visits(lane, start - at)
                     if start == end:
                         continue
                 before = lane.updates

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import jit, records, sweep
-from novikoff.engine.blocks import SPARE_SCORES
 from novikoff.engine.counting import count_mistakes, try_pocket
 from novikoff.engine.gram import Gram
-from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Walk
 from novikoff.engine.rows import as_rows, frozen
 from novikoff.engine.survey import largest_squared_length
@@ -21,6 +19,7 @@ from novikoff.learn import caches, pacing
 from novikoff.learn.bookkeeping import Bookkeeper
 from novikoff.learn.run import Run, overflow
 from novikoff.learn.teams import Team
+from novikoff.learn.walks import new_walk
 from novikoff.model.matrix import check_finite, is_sparse
 from novikoff.model.source import Array, Block
 from novikoff.model.threads import in_parallel, shares
@@ -33,13 +32,10 @@ TURNING_COST = 4  # of laying weights out by column, in visits to each column
 TINY_WORK = 20_000  # a pass that plain Python gets through in a few hundredths of a second
 MANY_PASSES = 1024  # the history grows by at least this
 NARROW_COLUMNS, NARROW_ROWS = 16, 20_000
-LOG_BYTES = 4 << 20
 EPSILON = float(np.finfo(np.float64).eps)
 
 NOTHING = np.zeros(0)
 NO_COLUMNS = np.zeros((0, 0))
-NO_LOG = np.zeros(0, records.UPDATE)
-NO_SNAPSHOTS = np.zeros((0, 0, 0))
 
 
 class Sweeper:
@@ -120,13 +116,13 @@ class Sweeper:
     def _step(self, data: Data, last_pass: int, team: Team) -> bool:
         """One call of the compiled loop. Returns whether it was cut short."""
         run, walk, visits = self.run, team.walk, WORK_PER_CALL // self.row_work + 1
-        if self.threads > 1:
-            if pacing.worth_a_relay(run, data, len(walk.order) * self.row_bytes, self.in_sequence):
-                return self.pacer.advance(run, data, team.share()[0], walk, last_pass, visits)
-        elif self.tiny and jit.worth_interpreting():
+        size = len(walk.order) * self.row_bytes
+        if self.tiny and jit.worth_interpreting():
             visits = TINY_WORK // self.row_work + 1
         if data is self.data and self.bookkeeper.pays(last_pass):
             data = self.bookkeeper.opened(visits)
+        elif self.threads > 1 and pacing.worth_a_relay(run, data, size, self.in_sequence):
+            return self.pacer.advance(run, data, team.share()[0], walk, last_pass, visits)
         state, *extras = team.share()
         arguments = run.form, run.rule, data, state, walk, last_pass, visits, *extras
         return self._call(sweep.advance, *arguments)
@@ -161,6 +157,10 @@ class Sweeper:
         rows = as_rows(block.X)
         radius = radius or self._radius(rows)
         shared = len(self.run.state.lanes) > 1 and isinstance(block.X, np.ndarray)
+        # A loss is reported to its last digit, which must not depend on how it was paced.
+        abreast = caches.abreast(
+            size, self.row_bytes, self.in_sequence and not self.run.rule.measure
+        )
         return Data(
             rows=rows,
             labels=frozen(block.y),
@@ -171,7 +171,7 @@ class Sweeper:
             rounding=_rounding(block.X, radius),
             tile=caches.tile(self.row_bytes, shared),
             lookahead=caches.lookahead(size, self.row_bytes, self.in_sequence),
-            abreast=caches.abreast(size, self.row_bytes, self.in_sequence),
+            abreast=abreast,
             whole=whole,
         )
 
@@ -197,38 +197,8 @@ class Sweeper:
         parts = shares(lanes, lanes if run.rule.order >= records.RESTART else self.threads)
         plain = run.penalty is None and run.pocket is None and not isinstance(self.block.X, Gram)
         in_blocks = self.large and plain and lanes > len(parts)
-        return [Team(run, part, self._walk(part), in_blocks) for part in parts]
-
-    def _walk(self, lanes: slice) -> Walk:
-        run = self.run
-        seed = np.uint64(run.settings.seed + (run.blocks << 32))
-        cursor = np.zeros(1, records.CURSOR)
-        cursor["passes"], cursor["seed"] = run.passes, seed
-        cursor["random"] = seed ^ np.uint64(run.passes << 32)
-        log, snapshots = NO_LOG, NO_SNAPSHOTS
-        if run.recorder is not None:
-            shape = run.state.weights.shape if run.joint else (1, run.state.weights.shape[1])
-            entry_bytes = records.UPDATE.itemsize + (run.penalty is not None) * 8 * math.prod(shape)
-            room = LOG_BYTES // entry_bytes + self.data.tile * (lanes.stop - lanes.start)
-            log = np.empty(room, records.UPDATE)
-            if run.penalty is not None:
-                snapshots = np.empty((room, *shape))
-        room = max(len(run.state.weights) + SPARE_SCORES, self.data.signed_columns.shape[1])
-        order, scores = self._order(seed), np.empty(room)
-        if self.threads > 1:
-            cursor, scores = caches.padded(cursor), caches.padded(scores)
-        return Walk(order, cursor, scores, log, snapshots, NOTHING)
-
-    def _order(self, seed: Any) -> Array:
-        order = self.run.settings.order
-        if not isinstance(order, str):
-            return order.astype(np.uint32)
-        if order in ("cyclic", "restart"):
-            return self.data.every_row
-        rows = self.data.every_row.copy()
-        if order == "shuffle-once":
-            self._call(draw_order, rows, records.SHUFFLE, seed, 0)
-        return rows
+        walk = partial(new_walk, run, self.data, self.threads > 1, self._call)
+        return [Team(run, part, walk(part), in_blocks) for part in parts]
 
 
 def _rounding(X: Any, radius: float) -> float:

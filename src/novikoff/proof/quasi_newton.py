@@ -26,6 +26,7 @@ from novikoff.proof.judging import CANCELLED
 from novikoff.proof.rows import row_size
 from novikoff.proof.survey import Survey
 
+MOST_WEIGHTS = 1 << 24  # some tens of copies of them are held
 ENOUGH = 0.8  # the largest shortfall of a plane that is returned
 ROUNDED_OFF = 1e-10  # a shortfall that is left out of a witness
 STEPS_A_CHECK = 5

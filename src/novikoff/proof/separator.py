@@ -15,7 +15,7 @@ from novikoff.proof.effort import BUDGET_PASSES, Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
-from novikoff.proof.rows import Demands, margins, relabel, worst_of_all, worst_rows
+from novikoff.proof.rows import Demands, margins, relabel, row_size, worst_of_all, worst_rows
 from novikoff.proof.search import ANY, FEW_ROWS, MANY_WEIGHTS, POOL_ROWS, WIDEST, Search
 from novikoff.proof.survey import DENSE_COLUMNS, Survey
 
@@ -35,7 +35,7 @@ def find_separator(
     budget: float | None = None,
     progress: Progress | None = None,
 ) -> Finding:
-    """A plane that separates the classes: if they are small, the widest on standardised columns.
+    """A plane that separates the classes: with few weights, the widest on standardised columns.
 
     A plane that is returned gets every row right in float64, in any order of summation. A witness
     is held to rounding only, so "not separable" here can stand for "separable only by rounding".
@@ -58,7 +58,7 @@ class Solver:
             self.sample = relabel(sides, self.sample)
         self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
         self.search: Search | None = None
-        self.parted: set[tuple[int, ...]] = set()  # pairs of classes known to be separable
+        self.quick_answers: dict[tuple[int, ...], Finding | None] = {}  # for pairs of classes
 
     @one_thread()
     def decide(self) -> Finding:
@@ -86,14 +86,17 @@ class Solver:
         only_way = _beyond_factoring(self.source)
         if not (only_way or (_passes_are_cheaper(self.source) and not self.proving)):
             return None
-        from novikoff.proof.quasi_newton import ENOUGH, QuasiNewton
+        from novikoff.proof.quasi_newton import ENOUGH, MOST_WEIGHTS, QuasiNewton
 
-        method = QuasiNewton(self.source, self.survey, self.effort)
-        found = method.solve(MANY_ROUNDS if only_way else FEW_ROUNDS)
+        found = None
+        if _weights(self.source) <= MOST_WEIGHTS:
+            method = QuasiNewton(self.source, self.survey, self.effort)
+            found = method.solve(MANY_ROUNDS if only_way else FEW_ROUNDS)
         if found and found.plane is not None:
             return self.judge.clear_plane(found.plane, 1 - ENOUGH, self.survey.spread.ceiling())
         if only_way and not (found or self.proving):
-            self.effort.left = min(self.effort.left, LAST_BUDGET + BUDGET_PASSES * method.pass_work)
+            values = self.source.n_rows * row_size(self.sample.X)
+            self.effort.left = min(self.effort.left, LAST_BUDGET + BUDGET_PASSES * values)
         return None if self.proving else found
 
     def _by_sample(self, guide: Array | None = None) -> Finding | None:
@@ -161,10 +164,9 @@ class Solver:
 
     def _pair(self, pair: Array, rough: Array, sample_only: bool = False) -> Finding | None:
         solver = Solver(self.survey, self.effort, self.proving, pair_sides(pair, len(rough)))
-        if tuple(pair) in self.parted:
-            return None
-        if found := solver._by_quasi_newton():
-            self.parted.add(tuple(pair))
+        if (key := tuple(pair)) not in self.quick_answers:
+            self.quick_answers[key] = solver._by_quasi_newton()
+        if found := self.quick_answers[key]:
             return found if found.verdict == NOT_SEPARABLE else None
         guide = np.diff(rough[pair], axis=0)
         if sample_only:
@@ -181,11 +183,14 @@ class Solver:
         return Finding(NOT_SEPARABLE, support=witness)
 
 
+def _weights(source: Source) -> int:
+    return line_count(source.n_classes) * (source.n_features + 1)
+
+
 def _beyond_factoring(source: Source) -> bool:
     """Whether the interior-point and active-set methods would have too large a matrix."""
-    lines = line_count(source.n_classes)
-    weights = lines * (source.n_features + 1)
-    return weights > MANY_WEIGHTS * min(lines, 2) and source.n_rows > FEW_ROWS
+    most = MANY_WEIGHTS if source.n_classes == 2 else 2 * MANY_WEIGHTS
+    return _weights(source) > most and source.n_rows > FEW_ROWS
 
 
 def _passes_are_cheaper(source: Source) -> bool:
@@ -193,7 +198,7 @@ def _passes_are_cheaper(source: Source) -> bool:
 
     Very tall data has narrow margins, which take more passes, and suits a working set.
     """
-    weights = line_count(source.n_classes) * (source.n_features + 1)
+    weights = _weights(source)
     tall_enough = POOL_ROWS < source.n_rows <= ROWS_A_WEIGHT * weights
     return weights > LARGE_WEIGHTS and tall_enough and isinstance(source, ArraySource)
 
