@@ -73,6 +73,16 @@ def test_a_hair_of_a_margin_is_not_taken_for_none():
     assert find_separator(source(X, y)).verdict == "separable"
 
 
+def test_without_its_answer_dense_data_keeps_the_whole_budget(monkeypatch):
+    monkeypatch.setattr(separator, "SPARSE_BUDGET", 0)
+    monkeypatch.setattr(separator, "BUDGET_PASSES", 0)
+    monkeypatch.setattr(QuasiNewton, "solve", lambda self, rounds: None)
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(400, 1520)), random.integers(0, 2, 400)
+    assert find_separator(source(X, y)).verdict == "separable"
+    assert find_separator(source(sparse.csr_array(X), y)).verdict == "undecided"
+
+
 def test_storage_blocks_and_threads_give_one_plane(monkeypatch):
     X, y = planted(3000, 30)
     X[np.abs(X) < 0.5] = 0

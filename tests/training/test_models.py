@@ -1,6 +1,7 @@
 """Scoring, saving and loading."""
 
 import json
+import tracemalloc
 
 import naive
 import numpy as np
@@ -69,6 +70,36 @@ def test_a_batch_names_a_bad_value_even_where_the_weight_is_zero(
     X[4321, 2] = value
     with pytest.raises(InputError, match=f"{name} at row 4321, column 2"):
         linear_scores(store(X), coef, np.zeros(lines))
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("rows", [1, 3, 3000])
+@pytest.mark.parametrize("kind", [np.int64, np.float32])
+@pytest.mark.parametrize("intercept", [0.5, [0.5]])
+def test_weights_set_by_hand_predict(store, rows, kind, intercept):
+    X = np.random.default_rng(0).integers(-3, 4, (rows, 3)).astype(float)
+    model = Perceptron().fit(np.eye(3), [0, 1, 1])
+    model.coef_, model.intercept_ = np.array([[1, -2, 3]], kind), intercept
+    assert model.predict(store(X)).tolist() == (X @ [1, -2, 3] + 0.5 > 0).tolist()
+
+
+def test_one_wild_row_slows_no_other(monkeypatch):
+    X, coef = (np.random.default_rng(0).normal(size=(rows, 100)) for rows in (2000, 5))
+    X[0, 0], summed, exact = 1e14, [], scoring._exact_scores
+    monkeypatch.setattr(
+        scoring, "_exact_scores", lambda X, *given: summed.append(len(X)) or exact(X, *given)
+    )
+    assert linear_scores(X, coef, np.zeros(5)) == pytest.approx(X @ coef.T)
+    assert summed == [1]
+
+
+def test_ties_in_every_row_take_no_copy_for_each_class():
+    X = np.ones((2000, 200))
+    tracemalloc.start()
+    linear_scores(X, np.ones((50, 200)), np.zeros(50))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6 * X.nbytes
 
 
 @pytest.mark.parametrize("labels", [["a", "是", "c"], [False, True], [-1, 1], [1.0, 2.0, 3.0]])

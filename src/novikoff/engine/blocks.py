@@ -12,7 +12,7 @@ from novikoff.engine.machine import WIDTH, add_scaled, load_first, store, zeros
 from novikoff.engine.rows import ONE, THREE, TWO, Sparse, dot
 from novikoff.model.source import Array
 
-BLOCK_ROWS = 4
+ROWS_AT_ONCE = 4
 SPARE_SCORES = WIDTH  # the last lines are scored in a full group, which may overrun
 NO_SUMS = 0.0, 0.0, 0.0, 0.0
 
@@ -25,19 +25,22 @@ def _add_four(sums: Any, values: Any, shared: float) -> Any:
 
 @generic
 def dot_next(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
-    """How many of the rows at..end it scored, and `dot` for each, in a tuple of four."""
+    """How many of the rows at..end it scored, and `dot` for each, in a tuple of four.
+
+    Only dense rows gain by more than one.
+    """
     return 1, (dot(rows, order[np.uint64(at)], weights, k), 0.0, 0.0, 0.0)
 
 
 @dot_next.register(np.ndarray)
 def _(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
-    if end - at < BLOCK_ROWS:
+    if end - at < ROWS_AT_ONCE:
         return 1, (dot(rows, order[np.uint64(at)], weights, k), 0.0, 0.0, 0.0)
     four, w, sums = four_rows(order, at), weights[k], NO_SUMS
     a, b, c, d = rows[four[0]], rows[four[1]], rows[four[2]], rows[four[3]]
     for j in range(len(a)):
         sums = _add_four(sums, (a[j], b[j], c[j], d[j]), w[j])
-    return BLOCK_ROWS, sums
+    return ROWS_AT_ONCE, sums
 
 
 @inlined
@@ -91,5 +94,5 @@ def dot_block(rows: Any, four: Any, weights: Array, out: Array) -> None:
 
 @dot_block.register(Sparse)
 def _(rows: Any, four: Any, weights: Array, out: Array) -> None:
-    for place in range(BLOCK_ROWS):
+    for place in range(ROWS_AT_ONCE):
         dot_planes(rows, four[place], weights, out[place])

@@ -15,7 +15,7 @@ def zeros() -> Array:
 
 
 def load_first(array: Array, at: int, count: int) -> Array:
-    """A vector of `count` values from place `at` of the array's memory, and then zeros."""
+    """A vector of `count` float64 values from place `at` of the array's memory, then zeros."""
     vector = np.zeros(WIDTH)
     vector[:count] = array.ravel("K")[at : at + count]
     return vector

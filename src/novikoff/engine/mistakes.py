@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.engine.blocks import BLOCK_ROWS, dot_block, dot_next, dot_planes, four_rows
+from novikoff.engine.blocks import ROWS_AT_ONCE, dot_block, dot_next, dot_planes, four_rows
 from novikoff.engine.jit import generic, inlined
 from novikoff.engine.machine import prefetch
 from novikoff.engine.records import Data, Joint, State, Walk
@@ -63,7 +63,7 @@ def _next_doubt(
         count, dots = dot_next(data.rows, order, at, min(at + data.abreast, end), weights, k)
         if k == 0:
             _look_ahead(data, order, at, at + count)
-        for place in range(BLOCK_ROWS):
+        for place in range(ROWS_AT_ONCE):
             if place < count:
                 lead = side(data.labels[order[np.uint64(at)]], lane) * (scale * dots[place] + bias)
                 if not lead > least:
@@ -79,12 +79,12 @@ def score_block(
     """Score four rows for every lane. block[-1] gets how many come before a doubtful one."""
     four = four_rows(order, at)
     labels = data.labels[four[0]], data.labels[four[1]], data.labels[four[2]], data.labels[four[3]]
-    _look_ahead(data, order, at, at + BLOCK_ROWS)
+    _look_ahead(data, order, at, at + ROWS_AT_ONCE)
     dot_block(data.rows, four, state.weights, block)
     for k in range(len(state.lanes)):
         lane, bias = state.lanes[k], state.weights[k, -1]
-        least, clear = margin + data.rounding * lane.length, BLOCK_ROWS
-        for place in range(BLOCK_ROWS - 1, -1, -1):
+        least, clear = margin + data.rounding * lane.length, ROWS_AT_ONCE
+        for place in range(ROWS_AT_ONCE - 1, -1, -1):
             clear = clear if side(labels[place], lane) * (block[place, k] + bias) > least else place
         block[-1, k] = clear
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine import records
-from novikoff.engine.blocks import BLOCK_ROWS
+from novikoff.engine.blocks import ROWS_AT_ONCE
 from novikoff.engine.counting import count_mistakes, try_pocket
 from novikoff.engine.jit import inlined, kernel, reordered
 from novikoff.engine.mistakes import next_mistake, row_weight, score_block
@@ -91,9 +91,9 @@ def advance(
         if rule.order == records.RANDOM_MISTAKE:
             shuffle_part(walk.order, at, end, cursor)
         scored = False
-        if block is not None and len(block) and end - at >= BLOCK_ROWS:
+        if block is not None and len(block) and end - at >= ROWS_AT_ONCE:
             score_block(data, state, rule.margin, walk.order, at, block)
-            end, scored = at + BLOCK_ROWS, True
+            end, scored = at + ROWS_AT_ONCE, True
         cursor.at = end
         for k in range(len(state.lanes)):
             lane, start = state.lanes[k], at

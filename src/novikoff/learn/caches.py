@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from novikoff.engine.blocks import BLOCK_ROWS
+from novikoff.engine.blocks import ROWS_AT_ONCE
 from novikoff.model.source import Array
 
 # Modest guesses, in bytes: of each core's two caches, the one they share, and a page of memory.
@@ -29,7 +29,7 @@ def lookahead(rows: int, row_bytes: int, in_sequence: bool) -> int:
 def abreast(rows: int, row_bytes: int, in_sequence: bool) -> int:
     """Reading a few rows of one page side by side hides their sequence from the processor."""
     streamed = in_sequence and rows * row_bytes > SHARED
-    return 1 if streamed and PAGE // 16 < row_bytes < PAGE // 2 else BLOCK_ROWS
+    return 1 if streamed and PAGE // 16 < row_bytes < PAGE // 2 else ROWS_AT_ONCE
 
 
 def padded(array: Array) -> Array:

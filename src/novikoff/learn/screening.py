@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from novikoff.engine import records
-from novikoff.engine.blocks import BLOCK_ROWS
+from novikoff.engine.blocks import ROWS_AT_ONCE
 from novikoff.engine.records import Data
 from novikoff.engine.rows import frozen
 from novikoff.engine.survey import mark_within_reach
@@ -99,7 +99,7 @@ class Screening:
             labels=frozen(data.labels[rows]),
             weights=frozen(data.weights[rows]) if len(data.weights) else data.weights,
             lookahead=0,
-            abreast=BLOCK_ROWS,
+            abreast=ROWS_AT_ONCE,
         )
         return packed, data.every_row[: len(rows)]
 

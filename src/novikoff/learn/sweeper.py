@@ -157,7 +157,7 @@ class Sweeper:
         rows = as_rows(block.X)
         radius = radius or self._radius(rows)
         shared = len(self.run.state.lanes) > 1 and isinstance(block.X, np.ndarray)
-        # A loss is reported to its last digit, which must not depend on how it was paced.
+        # A loss is reported to its last digit, which must not depend on the threads.
         abreast = caches.abreast(
             size, self.row_bytes, self.in_sequence and not self.run.rule.measure
         )

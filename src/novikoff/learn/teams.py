@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.engine.blocks import BLOCK_ROWS, SPARE_SCORES
+from novikoff.engine.blocks import ROWS_AT_ONCE, SPARE_SCORES
 from novikoff.engine.records import RUNNING, State, Walk
 from novikoff.learn import caches
 from novikoff.learn.run import Run
@@ -25,7 +25,7 @@ class Team:
         self.copies: State | None = None
         self.block = None
         if in_blocks:
-            self.block = caches.padded(np.zeros((BLOCK_ROWS + 1, self.size + SPARE_SCORES)))
+            self.block = caches.padded(np.zeros((ROWS_AT_ONCE + 1, self.size + SPARE_SCORES)))
 
     def share(self) -> tuple[State, Any, Array | None, Array | None]:
         """Its state, penalty, pocket and block. The sweep takes these for a whole run's."""

@@ -4,8 +4,8 @@ BLAS sums in whatever order is fastest. A row that such rounding could put in an
 summed again in column order, as it is in training.
 
 Rounding is bounded by the size of the terms, and a look at those would be a second read of X.
-So the weights are scaled by a power of two, which changes no digit, until any term or partial sum
-above a chosen ceiling overflows. A score that comes out finite then stayed under that ceiling.
+So the weights are scaled by a power of two, which changes no digit, until any partial sum above a
+chosen ceiling overflows. A score that comes out finite then stayed under that ceiling.
 """
 
 import math
@@ -55,7 +55,7 @@ def _by_chunks(X: Matrix, coef: Array, intercept: Array, finish: Callable[[Array
         score = 0.0
         for x, w in zip(X.tolist()[0], coef.tolist()[0], strict=True):
             score += w * x
-        if math.isfinite(score := score + intercept.item()):
+        if math.isfinite(score := score + np.asarray(intercept).item()):
             return finish(np.array([[score]]))
     if X.nnz * COLUMNS_A_PRODUCT < X.shape[1] if sparse else rows * coef.size <= FEW_PRODUCTS:
         return finish(_exact_scores(X, coef, intercept))
@@ -88,18 +88,19 @@ class _Scorer:
         self.coef, self.intercept = coef, intercept
         sparse, width = is_sparse(X), X.shape[1]
         lines = np.asfortranarray(coef) if sparse else coef  # or SciPy would copy them each time
-        sample, sizes = X[:: X.shape[0] // SAMPLE_ROWS + 1], np.abs(lines)
-        usual = np.max([(abs(sample) @ sizes.T).max(initial=0), sizes.max(), LOWEST_CEILING])
+        sample, sizes = X[:: X.shape[0] // SAMPLE_ROWS + 1], np.abs(lines, dtype=np.float64)
+        sums = np.sort((abs(sample) @ sizes.T).max(axis=1))
+        usual = np.max([sums[len(sums) * 7 // 8], sizes.max(), LOWEST_CEILING])  # not a wild row's
         self.safe = usual < HIGHEST_CEILING
         power = math.frexp(HEADROOM * usual)[1] if self.safe else 0
         self.ceiling = math.ldexp(1.0, power)
 
         kind = np.finfo(np.float64 if sparse else X.dtype)
         self.half_way = math.ldexp(1.0, kind.maxexp // 2)  # the whole factor is beyond any float
-        np.multiply(lines, self.half_way / self.ceiling, out=sizes)
+        np.multiply(lines, self.half_way / self.ceiling, out=sizes, dtype=np.float64)
         self.scaled = np.multiply(sizes, self.half_way, out=sizes).astype(kind.dtype, copy=False)
-        # In BLAS, `width` terms and sums are each under the ceiling; in column order, a sum can
-        # be `width` times that. A lead has two scores' errors.
+        # In BLAS each sum is under the ceiling, and so each term under twice that; in column
+        # order a sum can be `width` times a term. A lead has two scores' errors.
         self.slack = 4 * width * (float(kind.eps) + width * EPSILON) * self.ceiling
         if len(coef) > 1:
             self.slack += 4 * EPSILON * np.abs(intercept).max()
@@ -149,7 +150,7 @@ def _exact_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     elif len(X) * coef.size <= FEW_PRODUCTS:
         sums = np.add.accumulate(X[:, None] * coef, 2)[:, :, -1]
     else:
-        sums = np.stack([np.add.accumulate(X * w, 1)[:, -1] for w in coef], 1)
+        sums = np.stack([np.add.accumulate(X * w, 1)[:, -1].copy() for w in coef], 1)
     scores = sums + intercept
     if not np.isfinite(scores).all():
         check_finite(X)

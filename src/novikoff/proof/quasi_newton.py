@@ -6,6 +6,7 @@ shortfalls: so these weights are a witness. Each step is one pass, and some tens
 """
 
 from collections import deque
+from collections.abc import Iterator
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
@@ -27,7 +28,8 @@ from novikoff.proof.rows import row_size
 from novikoff.proof.survey import Survey
 
 MOST_WEIGHTS = 1 << 24  # some tens of copies of them are held
-ENOUGH = 0.8  # the largest shortfall of a plane that is returned
+ENOUGH, AMPLE = 0.8, 0.1  # the largest shortfall of a plane that will do, and of one that ends it
+LAST_STEPS = 10  # from the one to the other
 ROUNDED_OFF = 1e-10  # a shortfall that is left out of a witness
 STEPS_A_CHECK = 5
 OVERSHOOT = 0.8  # the steepest climb at the end of a step, as a share of the fall at its start
@@ -75,22 +77,29 @@ class QuasiNewton:
         return found
 
     def _descend(self, steps: int) -> Finding | None:
+        best, least = None, ENOUGH
+        for step, (plane, reached) in enumerate(self._steps()):
+            self.effort.report("Steps of descent", step)
+            if reached.largest <= least:
+                steps = step + LAST_STEPS if best is None else steps
+                best, least = Finding(SEPARABLE, plane), reached.largest
+            if least <= AMPLE or step >= steps:
+                break
+            if best is None and step % STEPS_A_CHECK == 0 and self._is_witness(plane, reached):
+                return Finding(NOT_SEPARABLE)
+        return best
+
+    def _steps(self) -> Iterator[tuple[Array, Slope]]:
+        """Each plane that is tried, for as long as floats can find a way down."""
         past: Past = deque(maxlen=self.memory)
         slope = self._slope(self.plane).values
         move = self._scaled(slope) / -self.source.n_rows
-        for step in range(steps):
-            self.effort.report("Steps of descent", step)
-            reached = self._slope(plane := self.plane + move)
-            if not np.isfinite(reached.total):
-                return None
-            if reached.largest <= ENOUGH:
-                return Finding(SEPARABLE, plane)
-            if step % STEPS_A_CHECK == 0 and self._is_witness(plane, reached):
-                return Finding(NOT_SEPARABLE)
+        while np.isfinite((reached := self._slope(plane := self.plane + move)).total):
+            yield plane, reached
             # Slopes judge a step, since near its floor the sum itself changes only by rounding.
             before, after = float(np.vdot(slope, move)), float(np.vdot(reached.values, move))
             if not before < 0:
-                return None
+                return
             if after > -OVERSHOOT * before:
                 move *= before / (before - after)
                 continue
@@ -98,7 +107,6 @@ class QuasiNewton:
                 past.append((move, reached.values - slope, after - before))
             self.plane, slope = plane, reached.values
             move = self._newton_move(slope, past) if past else 2 * move
-        return None
 
     def _newton_move(self, slope: Array, past: Past) -> Array:
         """The two loops of L-BFGS (Nocedal 1980)."""

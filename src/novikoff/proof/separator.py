@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -23,7 +24,7 @@ SUSPECT_PAIRS = 3
 TINY = 4
 LARGE_WEIGHTS, ROWS_A_WEIGHT = 200, 600
 FEW_ROUNDS, MANY_ROUNDS = 1, 6  # of L-BFGS, if other methods can take over and if none can
-LAST_BUDGET = 2e9  # for a fit after that, since the coordinate descent can take many minutes
+SPARSE_BUDGET = 2e9
 SMALL_JOINT = 256  # weights: a joint problem this small costs no more than a few pairs
 
 
@@ -39,10 +40,13 @@ def find_separator(
 
     A plane that is returned gets every row right in float64, in any order of summation. A witness
     is held to rounding only, so "not separable" here can stand for "separable only by rounding".
-    `budget` is in multiply-adds.
+    `budget` is in multiply-adds, beside the steps of L-BFGS.
     """
-    effort = Effort(source, budget, progress)
-    return Solver(Survey(source, fit_intercept), effort, proving=False).decide()
+    survey = Survey(source, fit_intercept)
+    if budget is None and is_sparse(survey.sample.X) and source.n_features > MANY_WEIGHTS:
+        # If L-BFGS has no answer here, the search for a witness could take many minutes.
+        budget = SPARSE_BUDGET + BUDGET_PASSES * source.n_rows * row_size(survey.sample.X)
+    return Solver(survey, Effort(source, budget, progress), proving=False).decide()
 
 
 class Solver:
@@ -88,15 +92,13 @@ class Solver:
             return None
         from novikoff.proof.quasi_newton import ENOUGH, MOST_WEIGHTS, QuasiNewton
 
-        found = None
-        if _weights(self.source) <= MOST_WEIGHTS:
-            method = QuasiNewton(self.source, self.survey, self.effort)
-            found = method.solve(MANY_ROUNDS if only_way else FEW_ROUNDS)
+        if _weights(self.source) > MOST_WEIGHTS:
+            return None
+        effort = self.effort if self.proving else Effort(self.source, inf, self.effort.progress)
+        method = QuasiNewton(self.source, self.survey, effort)
+        found = method.solve(MANY_ROUNDS if only_way else FEW_ROUNDS)
         if found and found.plane is not None:
             return self.judge.clear_plane(found.plane, 1 - ENOUGH, self.survey.spread.ceiling())
-        if only_way and not (found or self.proving):
-            values = self.source.n_rows * row_size(self.sample.X)
-            self.effort.left = min(self.effort.left, LAST_BUDGET + BUDGET_PASSES * values)
         return None if self.proving else found
 
     def _by_sample(self, guide: Array | None = None) -> Finding | None:
@@ -199,8 +201,8 @@ def _passes_are_cheaper(source: Source) -> bool:
     Very tall data has narrow margins, which take more passes, and suits a working set.
     """
     weights = _weights(source)
-    tall_enough = POOL_ROWS < source.n_rows <= ROWS_A_WEIGHT * weights
-    return weights > LARGE_WEIGHTS and tall_enough and isinstance(source, ArraySource)
+    middling = POOL_ROWS < source.n_rows <= ROWS_A_WEIGHT * weights
+    return weights > LARGE_WEIGHTS and middling and isinstance(source, ArraySource)
 
 
 def pair_sides(pair: Array, n_classes: int) -> Array:
