@@ -90,6 +90,7 @@ class Data(NamedTuple):
     tile: int  # rows that stay in the cache while every lane visits them
     lookahead: int  # rows between the one prefetched and the one scored; 0 for none
     abreast: int  # the most rows to score at once
+    recounted: bool | None  # whether a pass is followed by a count; with None, none is compiled
     whole: bool  # whether these are all the rows
 
 

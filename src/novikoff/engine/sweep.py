@@ -115,13 +115,10 @@ def advance(
         if cursor.at == size or not _any_running(state):
             if not data.whole:
                 break
-            if rule.measure:
-                _measure(form, data, state, walk)
             stop_clean_lanes(rule, state, cursor.passes)
+            _recount(form, rule, data, state, walk, data.recounted)
             cursor.passes += 1
             cursor.at, cursor.arranged = 0, False
-            if rule.order == records.RANDOM:
-                _confirm_clean(form, rule, data, state, walk)
     return False
 
 
@@ -134,21 +131,22 @@ def stop_clean_lanes(rule: Rule, state: State, passes: int) -> None:
 
 
 @inlined
-def _measure(form: Any, data: Data, state: State, walk: Walk) -> None:
+def _recount(
+    form: Any, rule: Rule, data: Data, state: State, walk: Walk, wanted: bool | None
+) -> None:
+    """Count the mistakes that are left after a pass, for the lanes that made it."""
+    if wanted is None:
+        return
     passes = walk.cursor[0].passes
     for k in range(len(state.lanes)):
-        if state.lanes[k].passes > passes:
-            entry = state.history[k, passes]
+        lane, entry = state.lanes[k], state.history[k, passes]
+        if lane.passes <= passes:
+            continue
+        if rule.measure:
             entry.errors, _, entry.loss = count_mistakes(form, data, state, walk, k, 0.0, np.inf)
-
-
-@inlined
-def _confirm_clean(form: Any, rule: Rule, data: Data, state: State, walk: Walk) -> None:
-    """Draws with replacement miss some rows, so a pass without updates proves nothing."""
-    for k in range(len(state.lanes)):
-        lane = state.lanes[k]
-        just_clean = lane.stop == records.CLEAN and lane.passes == walk.cursor[0].passes
-        if just_clean and count_mistakes(form, data, state, walk, k, rule.margin, 1.0)[0]:
+        # Draws with replacement miss some rows, so a pass without updates proves nothing.
+        unproved = rule.order == records.RANDOM and lane.stop == records.CLEAN
+        if unproved and count_mistakes(form, data, state, walk, k, rule.margin, 1.0)[0]:
             lane.stop = RUNNING
 
 

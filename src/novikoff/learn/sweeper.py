@@ -172,6 +172,7 @@ class Sweeper:
             tile=caches.tile(self.row_bytes, shared),
             lookahead=caches.lookahead(size, self.row_bytes, self.in_sequence),
             abreast=abreast,
+            recounted=self.run.rule.measure or self.run.rule.order == records.RANDOM or None,
             whole=whole,
         )
 
