@@ -67,6 +67,7 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
     for title, kernel in KERNELS.items():
         models = DualPerceptron(keep="average", max_iter=3, **kernel), SVC(**kernel)
         case = f"{name}, {len(y[training]):,} rows, {title}"
+        models[0].fit(X[training], y[training])  # compiles
         fits = race(*(partial(model.fit, X[training], y[training]) for model in models))
         remark = "test accuracy {:.1%} against {:.1%}".format(
             *(model.score(X[test], y[test]) for model in models)
