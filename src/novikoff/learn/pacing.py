@@ -51,11 +51,8 @@ class Pacer:
         visits = min(visits, self.first_leg * (legs + 1))
         baton = caches.padded(np.zeros(4, np.int64))
         baton[relay.VISITS_LEFT] = visits // TRIALS_IN_A_LEG + 1 if trial else visits
-        data = (
-            data._replace(lookahead=0, abreast=ROWS_AT_ONCE, tile=self.stretch)
-            if together
-            else data
-        )
+        if together:
+            data = data._replace(lookahead=0, abreast=ROWS_AT_ONCE, tile=self.stretch)
         arguments = run.form, run.rule, data, state, walk, last_pass, baton, together
         sweep = partial(relay.relay, *arguments, run.penalty)
 
