@@ -62,9 +62,15 @@ def _dot(rows: Array, i: int, w: Array) -> float:
     return result
 
 
-@inlined
-def _gathered_dot(rows: Sparse, i: int, w: Array) -> float:
-    values, columns = rows.values, rows.columns
+@generic
+def dot(rows: Any, i: int, weights: Array, k: int) -> float:
+    """A fast w·x, summed in any order."""
+    return _dot(rows, i, weights[k])
+
+
+@dot.register(Sparse)
+def _(rows: Any, i: int, weights: Array, k: int) -> float:
+    w, values, columns = weights[k], rows.values, rows.columns
     at, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
     a = b = c = d = 0.0  # four sums, so that no addition waits for the one before it
     while at + FOUR <= end:
@@ -77,17 +83,6 @@ def _gathered_dot(rows: Sparse, i: int, w: Array) -> float:
         a += w[columns[at]] * values[at]
         at += ONE
     return (a + b) + (c + d)
-
-
-@generic
-def dot(rows: Any, i: int, weights: Array, k: int) -> float:
-    """A fast w·x, summed in any order."""
-    return _dot(rows, i, weights[k])
-
-
-@dot.register(Sparse)
-def _(rows: Any, i: int, weights: Array, k: int) -> float:
-    return _gathered_dot(rows, i, weights[k])
 
 
 @generic

@@ -7,12 +7,12 @@ import numpy as np
 from novikoff.engine.ledger import Ledger
 from novikoff.engine.records import Data
 from novikoff.engine.rows import frozen
-from novikoff.learn.run import Run
+from novikoff.learn.run import Run, length_bound
+from novikoff.model.scoring import EPSILON
 from novikoff.model.source import Array
 
 MOST_ROWS = 1400  # whose products the shared cache can hold
 LEAST_PASSES = 3000  # already made: a shorter run does not repay compiling another sweep
-EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Bookkeeper:
@@ -34,7 +34,7 @@ class Bookkeeper:
         data, state = self.data, self.run.state
         with np.errstate(all="ignore"):
             scores = state.weights[:, :-1] @ data.rows.T
-            state.lanes["length"] = np.abs(state.weights).sum(axis=1).max()
+            state.lanes["length"] = length_bound(state.weights)
         # The products err as a score does, and each update rounds both the weights and the scores.
         rounding = 2 * data.rounding + 2 * (visits + data.tile) * EPSILON * data.radius
         return data._replace(rows=Ledger(data.rows, self._products, scores), rounding=rounding)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from novikoff.engine.blocks import ROWS_AT_ONCE
+from novikoff.engine.records import Data
 from novikoff.model.source import Array
 
 # Modest guesses, in bytes: of each core's two caches, the one they share, and a page of memory.
@@ -30,6 +31,11 @@ def abreast(rows: int, row_bytes: int, in_sequence: bool) -> int:
     """Reading a few rows of one page side by side hides their sequence from the processor."""
     streamed = in_sequence and rows * row_bytes > SHARED
     return 1 if streamed and PAGE // 16 < row_bytes < PAGE // 2 else ROWS_AT_ONCE
+
+
+def as_cached(data: Data) -> Data:
+    """For rows that will be in the cache when they are visited."""
+    return data._replace(lookahead=0, abreast=ROWS_AT_ONCE)
 
 
 def padded(array: Array) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 
 from novikoff.engine import records
 from novikoff.errors import InputError
-from novikoff.learn.run import Run
+from novikoff.learn.run import Run, length_bound
 from novikoff.learn.settings import Settings
 from novikoff.learn.sweeper import Sweeper
 from novikoff.model.source import Array, Block, Source
@@ -87,7 +87,7 @@ class Mixer:
                 moments[:, sweep.columns] -= visits[:, None] * sweep.mean_change
         lanes["updates"] += updates.sum(axis=0)
         lanes["passes"][running] = run.passes + 1
-        lanes["length"] = np.abs(run.state.weights).sum(axis=1).max()
+        lanes["length"] = length_bound(run.state.weights)
         run.make_room(run.passes + 1)
         this_pass = run.state.history[:, run.passes]
         this_pass["updates"] = updates.sum(axis=0)

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from novikoff.engine import records, relay
-from novikoff.engine.blocks import ROWS_AT_ONCE
 from novikoff.engine.records import Data, State, Walk
 from novikoff.engine.rows import CACHE_LINE, Sparse
 from novikoff.learn import caches
@@ -52,7 +51,7 @@ class Pacer:
         baton = caches.padded(np.zeros(4, np.int64))
         baton[relay.VISITS_LEFT] = visits // TRIALS_IN_A_LEG + 1 if trial else visits
         if together:
-            data = data._replace(lookahead=0, abreast=ROWS_AT_ONCE, tile=self.stretch)
+            data = caches.as_cached(data)._replace(tile=self.stretch)
         arguments = run.form, run.rule, data, state, walk, last_pass, baton, together
         sweep = partial(relay.relay, *arguments, run.penalty)
 

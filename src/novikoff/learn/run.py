@@ -80,7 +80,7 @@ class Run:
         lanes = np.zeros(1 if self.joint else len(weights), records.LANE)
         lanes["positive"] = -1 if self.joint else 1 if n_classes == 2 else np.arange(n_classes)
         lanes["boost"] = 1.0 if self.settings.boosts is None else self.settings.boosts
-        lanes["length"] = 0.0 if self.from_zero else np.abs(weights).sum(axis=1).max()
+        lanes["length"] = 0.0 if self.from_zero else length_bound(weights)
         lanes["scale"], lanes["pocket_errors"], lanes["best_cost"] = 1.0, np.inf, np.inf
         return lanes
 
@@ -152,6 +152,11 @@ class Run:
         sums = state.weights * state.lanes["clock"][:, None]
         sums[:, -1:] = state.weights[:, -1:] * visits
         return (sums - state.moments) / visits
+
+
+def length_bound(weights: Array) -> float:
+    """No line of the weights is longer than this."""
+    return np.abs(weights).sum(axis=1).max()
 
 
 def overflow() -> InputError:

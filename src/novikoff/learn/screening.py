@@ -11,11 +11,12 @@ from functools import partial
 import numpy as np
 
 from novikoff.engine import records
-from novikoff.engine.blocks import ROWS_AT_ONCE
 from novikoff.engine.records import Data
 from novikoff.engine.rows import frozen
 from novikoff.engine.survey import mark_within_reach
-from novikoff.learn.sweeper import EPSILON, Sweeper
+from novikoff.learn.caches import as_cached
+from novikoff.learn.sweeper import Sweeper
+from novikoff.model.scoring import EPSILON
 from novikoff.model.source import Array
 from novikoff.model.threads import in_parallel, shares
 
@@ -94,12 +95,10 @@ class Screening:
         data = self.sweeper.data
         if len(rows) > len(self.room):
             return data, rows
-        packed = data._replace(
+        packed = as_cached(data)._replace(
             rows=frozen(data.rows.take(rows, axis=0, out=self.room[: len(rows)], mode="clip")),
             labels=frozen(data.labels[rows]),
             weights=frozen(data.weights[rows]) if len(data.weights) else data.weights,
-            lookahead=0,
-            abreast=ROWS_AT_ONCE,
         )
         return packed, data.every_row[: len(rows)]
 

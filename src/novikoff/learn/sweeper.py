@@ -21,6 +21,7 @@ from novikoff.learn.run import Run, overflow
 from novikoff.learn.teams import Team
 from novikoff.learn.walks import new_walk
 from novikoff.model.matrix import check_finite, is_sparse
+from novikoff.model.scoring import EPSILON
 from novikoff.model.source import Array, Block
 from novikoff.model.threads import in_parallel, shares
 
@@ -32,7 +33,6 @@ TURNING_COST = 4  # of laying weights out by column, in visits to each column
 TINY_WORK = 20_000  # a pass that plain Python gets through in a few hundredths of a second
 MANY_PASSES = 1024  # the history grows by at least this
 NARROW_COLUMNS, NARROW_ROWS = 16, 20_000
-EPSILON = float(np.finfo(np.float64).eps)
 
 NOTHING = np.zeros(0)
 NO_COLUMNS = np.zeros((0, 0))

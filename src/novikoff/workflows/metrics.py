@@ -9,6 +9,7 @@ import numpy as np
 
 from novikoff.model.base import Model
 from novikoff.model.source import Array, Block, Source
+from novikoff.workflows.labels import places_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class Confusion:
 
 
 def confusion(classes: Array, true_labels: Array, predicted_codes: Array) -> Confusion:
-    places = {label: place for place, label in enumerate(classes.tolist())}
+    places = places_of(classes)
     true = np.array([places.get(label, -1) for label in np.asarray(true_labels).tolist()], int)
     return Confusion.of(classes, true, predicted_codes)
 
