@@ -9,7 +9,6 @@ import numpy as np
 
 from novikoff.model.base import Model
 from novikoff.model.source import Array, Block, Source
-from novikoff.workflows.labels import places_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +55,6 @@ class Confusion:
             "recall": share(self.counts.sum(axis=1)),
             "unknown_labels": self.unknown,
         }
-
-
-def confusion(classes: Array, true_labels: Array, predicted_codes: Array) -> Confusion:
-    places = places_of(classes)
-    true = np.array([places.get(label, -1) for label in np.asarray(true_labels).tolist()], int)
-    return Confusion.of(classes, true, predicted_codes)
 
 
 def evaluate(model: Model, source: Source) -> Confusion:
