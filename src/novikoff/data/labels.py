@@ -1,4 +1,4 @@
-"""Labels of any type as positions in a sorted list of classes."""
+"""Labels of any type as positions in a sorted list of classes, and how scores bear them out."""
 
 from functools import reduce
 from operator import iand
@@ -70,6 +70,20 @@ def codes_to_test(data: Dataset, classes: Array) -> Array:
     places = places_of(classes)
     table = [places.get(label, -1) for label in data.classes.tolist()]
     return np.array([*table, -1], np.int32)[data.codes.clip(-1)]
+
+
+def leads(scores: Array, y: Array) -> tuple[Array, Array]:
+    """By how much each row's class `y` outscores its best rival, and that rival.
+
+    Two classes share one column of scores, and the lead is then the books' y (w·x + b).
+    """
+    if scores.shape[1] == 1:
+        rivals = 1 - y
+        return scores[:, 0] * (y - rivals), rivals
+    rows, others = np.arange(len(y)), scores.copy()
+    others[rows, y] = -np.inf
+    rivals = others.argmax(axis=1)
+    return scores[rows, y] - others[rows, rivals], rivals
 
 
 def distinct(labels: Array) -> Array:
