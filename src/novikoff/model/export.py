@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ from novikoff.model.onnx_patterns import category_patterns
 from novikoff.util.extras import require
 from novikoff.util.files import PathLike, check_outputs, replacing
 from novikoff.util.language import _
+from novikoff.util.text import json_text
 from novikoff.util.wording import listed
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def export(model: Any, path: PathLike, *, float32: bool = False) -> dict[str, An
         producer_name="novikoff",
     )  # fmt: skip
     described = {"classes": labels.tolist(), "inputs": inputs}
-    onnx.helper.set_model_props(proto, {key: json.dumps(value) for key, value in described.items()})
+    onnx.helper.set_model_props(proto, {key: json_text(value) for key, value in described.items()})
     with replacing(path) as scratch:
         scratch.write_bytes(proto.SerializeToString())
     return {"file": str(path), "kind": model.kind, "opset": OPSET, **described, "outputs": outputs}

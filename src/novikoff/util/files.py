@@ -12,6 +12,7 @@ from typing import IO, Any, TypeAlias
 
 from novikoff.errors import InputError
 from novikoff.util.language import N_, _
+from novikoff.util.text import json_text
 from novikoff.util.wording import system_reason
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -94,10 +95,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
 
 def write_json(path: PathLike, fields: Mapping[str, Any]) -> None:
     """One JSON object, with a line for each field."""
-    lines = (
-        f' "{name}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}'
-        for name, value in fields.items()
-    )
+    lines = (f' "{name}": {json_text(value, escaped=False)}' for name, value in fields.items())
     with replacing(path) as scratch:
         scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 

@@ -1,7 +1,11 @@
-"""Users' text and numbers, made fit for a terminal or a spreadsheet."""
+"""Users' text and numbers, made fit for a terminal, a spreadsheet or JSON."""
 
+import json
+import math
+import os
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 # Control characters, and the marks that reverse the direction of text.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -22,6 +26,24 @@ def inert(cell: object) -> object:
 
 def number(value: float, digits: int = 8) -> str:
     return f"{value + 0.0:.{digits}g}"  # adding zero turns -0 into 0
+
+
+def json_value(value: Any) -> Any:
+    """As JSON holds it: arrays and tuples as lists, paths as text, and an infinity as None."""
+    if isinstance(value, dict):
+        return {name: json_value(part) for name, part in value.items()}
+    if isinstance(value, list | tuple | range | set):
+        return [json_value(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def json_text(value: Any, escaped: bool = True) -> str:
+    """One line of JSON, which may hold arrays. `escaped` keeps it to ASCII, as a terminal needs."""
+    return json.dumps(value, ensure_ascii=escaped, allow_nan=False, default=json_value)
 
 
 def table_lines(header: Sequence[object], rows: Iterable[Sequence[object]]) -> list[str]:
