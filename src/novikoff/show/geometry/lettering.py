@@ -1,7 +1,5 @@
 """Names, numbers and equations as a picture prints them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from novikoff.data.preparation import Preparation
@@ -10,7 +8,7 @@ from novikoff.model.base import Model
 from novikoff.model.kernel import Support
 from novikoff.model.linear import LinearModel
 from novikoff.model.voted import VotedModel
-from novikoff.show.terminal.equation import MOST_CLASSES, summed, terms_of
+from novikoff.show.terminal.equation import Notation, equations
 from novikoff.util.language import _, ngettext
 from novikoff.util.text import number, plain
 
@@ -79,26 +77,13 @@ def digits_needed(model: Model, scores: Array) -> int:
 def equations_of(model: Model, digits: int = DIGITS, rows: Matrix | None = None) -> list[str]:
     """Given the prepared `rows`, a long sum keeps the terms that move their scores most."""
     if isinstance(model, LinearModel):
-        return _formulas(model, digits, rows)
+        return equations(model, rows, Notation("−", "·", digits, short))
     kernel = [] if (support := support_of(model)) is None else [_kernel_formula(support)]
     if not isinstance(model, VotedModel):
         return kernel
     n = len(model.votes)
     vote = ngettext("A vote of {n:,} weight vector", "A vote among {n:,} weight vectors", n)
     return [vote.format(n=n), *kernel * (model.support.kernel.name != "linear")]
-
-
-def _formulas(model: LinearModel, digits: int, rows: Matrix | None) -> list[str]:
-    """The score of each of the first hyperplanes, in the user's units."""
-    coef, intercept = model.in_user_units()
-    values = None if rows is None else model.preparation.values_in_user_units(rows)
-    labels = model.classes.tolist()[:MOST_CLASSES]
-    score = _("score")
-    titles = [score] if len(coef) == 1 else [f"{score}[{short(label)}]" for label in labels]
-    return [
-        f"{title} = {_formula(w, b, model.preparation.feature_names, digits, values)}"
-        for title, w, b in zip(titles, coef, intercept, strict=False)
-    ]
 
 
 def _kernel_formula(support: Support) -> str:
@@ -117,14 +102,3 @@ def _kernel_formula(support: Support) -> str:
     return ngettext(
         "{formula}, with {n:,} support row", "{formula}, with {n:,} support rows", len(support)
     ).format(formula=formula, n=len(support))
-
-
-def _formula(w: Array, b: float, names: Sequence[str], digits: int, rows: Matrix | None) -> str:
-    """With a real minus sign and dot, where the terminal's `equation` keeps to ASCII."""
-
-    def product(weight: float, j: int) -> str:
-        size, name = number(weight, digits), short(names[j])
-        name = name if name.isidentifier() else f"[{name}]"
-        return name if size == "1" else f"{size}·{name}"
-
-    return summed(terms_of(w, b, product, lambda size: number(size, digits), rows))

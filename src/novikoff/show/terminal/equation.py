@@ -1,12 +1,14 @@
 """A linear model as text: its equation or, if that is long, the terms that matter."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff.data.matrix import column_spreads
 from novikoff.data.source import Array, Matrix
 from novikoff.model.linear import LinearModel
+from novikoff.model.residue import Residue
 from novikoff.util.language import ngettext, pgettext
 from novikoff.util.text import number
 
@@ -15,28 +17,31 @@ MOST_CLASSES = 12
 MOST_WORDS = 8
 
 
-def equation(w: Array, b: float, names: Sequence[str], rows: Matrix | None = None) -> str:
-    """Such as `x1 + 0.5*x2 - 3`."""
-    terms = terms_of(w, b, lambda size, j: _product(size, names[j]), number, rows)
-    return summed(terms, minus="-")
+class Notation(NamedTuple):
+    minus: str
+    times: str
+    digits: int
+    name: Callable[[object], str]  # of a feature or a class
 
 
-def terms_of(
-    w: Array, b: float, product: Callable[[float, int], str], constant: Callable[[float], str],
-    rows: Matrix | None = None,
-) -> list[tuple[float, str]]:  # fmt: skip
-    """The terms of w·x + b, for `summed`. Of many, those that move the score of `rows` most."""
+ASCII = Notation("-", "*", 8, str)
+
+
+def equation(
+    w: Array, b: float, names: Sequence[str], rows: Matrix | None = None, notation: Notation = ASCII
+) -> str:
+    """Such as `x1 + 0.5*x2 - 3`. Of many terms, those that move the score of `rows` most."""
     shown = used = np.flatnonzero(w)
     if len(used) > MOST_TERMS:
         effects = np.abs(w[used]) * (1 if rows is None else column_spreads(rows, used))
         shown = used[np.argsort(-effects, kind="stable")[:MOST_TERMS]]
-    terms = [(w[j], product(abs(w[j]), j)) for j in shown.tolist()]
+    terms = [(w[j], _product(abs(w[j]), names[j], notation)) for j in shown.tolist()]
     if more := len(used) - len(shown):
         smaller = ngettext("({n:,} smaller term)", "({n:,} smaller terms)", more)
         terms.append((1.0, smaller.format(n=more)))
     if b or not terms:
-        terms.append((b, constant(abs(b))))
-    return terms
+        terms.append((b, number(abs(b), notation.digits)))
+    return summed(terms, notation.minus)
 
 
 def summed(terms: Sequence[tuple[float, str]], minus: str = "−") -> str:
@@ -45,20 +50,24 @@ def summed(terms: Sequence[tuple[float, str]], minus: str = "−") -> str:
     return text[2:] if text[0] == "+" else minus + text[2:]
 
 
-def _product(size: float, name: str) -> str:
+def _product(weight: float, feature: str, notation: Notation) -> str:
+    size, name = number(weight, notation.digits), notation.name(feature)
     name = name if name.isidentifier() else f"[{name}]"
-    return name if size == 1 else f"{number(size)}*{name}"
+    return name if size == "1" else f"{size}{notation.times}{name}"
 
 
-def equations(model: LinearModel, rows: Matrix | None = None) -> list[str]:
+def equations(
+    model: LinearModel, rows: Matrix | None = None, notation: Notation = ASCII
+) -> list[str]:
     """The score of each hyperplane, in the user's units. `rows` are prepared ones."""
-    coef, intercept = model.in_user_units()
+    coef, intercept = Residue(rows).in_user_units(model)
     names, score = model.preparation.feature_names, pgettext("in an equation", "score")
-    if rows is not None:
+    if rows is not None and len(names) > MOST_TERMS:
         rows = model.preparation.values_in_user_units(rows)
-    titles = [score] if len(coef) == 1 else [f"{score}[{name}]" for name in model.classes.tolist()]
-    shown = zip(titles[:MOST_CLASSES], coef, intercept, strict=False)
-    lines = [f"{title} = {equation(w, b, names, rows)}" for title, w, b in shown]
+    labels = map(notation.name, model.classes.tolist()[:MOST_CLASSES])
+    titles = [score] if len(coef) == 1 else [f"{score}[{label}]" for label in labels]
+    shown = zip(titles, coef, intercept, strict=False)
+    lines = [f"{title} = {equation(w, b, names, rows, notation)}" for title, w, b in shown]
     return lines + more_classes(len(coef) - MOST_CLASSES)
 
 
