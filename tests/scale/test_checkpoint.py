@@ -17,9 +17,8 @@ from novikoff.fitting import fit
 from novikoff.learn import checkpoint
 from novikoff.learn.checkpoint import CheckpointFile, open_checkpoint
 from novikoff.learn.loop import Loop, Onlookers
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.run import Run
-from novikoff.learn.settings import Settings
 
 ANY_SOURCE = [
     [],
@@ -65,7 +64,7 @@ def die_at_save(monkeypatch):
 def test_a_run_that_keeps_dying_ends_as_if_it_never_had(
     more, novikoff, make_rows, write_rows, small_blocks, die_at_save, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("novikoff.learn.train.SMALL_ROWS", 0)
+    monkeypatch.setattr("novikoff.learn.loop.SMALL_ROWS", 0)
     monkeypatch.setattr("novikoff.learn.averaging.VISITS", 8000)
     command = ["fit", write_rows("rows.npy", *make_rows(2500, 3, noise=0.5)), "--json", *more]
     expected = novikoff(*command).json()

@@ -15,8 +15,8 @@ from novikoff import Perceptron
 from novikoff.data.source import ArraySource
 from novikoff.learn import online
 from novikoff.learn.loop import Loop
+from novikoff.learn.options import Settings
 from novikoff.learn.run import Run
-from novikoff.learn.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

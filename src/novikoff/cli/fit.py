@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +12,10 @@ from novikoff.cli.sources import Files, Streaming, Testing
 from novikoff.cli.training_options import Learning
 from novikoff.errors import InputError
 from novikoff.util.language import _
+
+if TYPE_CHECKING:
+    from novikoff.evaluate.bound import Bound
+    from novikoff.learn.fit import Fit
 
 
 @dataclass
@@ -70,6 +74,7 @@ def fit(
     from novikoff.learn.loop import Onlookers
     from novikoff.show.terminal import console
     from novikoff.show.terminal.findings import Findings
+    from novikoff.show.terminal.updates import write_trace
     from novikoff.util.files import check_outputs
 
     written = [outputs.output, outputs.trace_csv, checkpoint_file, *outputs.drawings.values()]
@@ -108,33 +113,48 @@ def fit(
             checkpoint.save()
         if outputs.output:
             result.model.save(outputs.output)
-        findings = Findings(
-            fit=result,
-            data=data,
-            bound=bound_of(result, progress) if outputs.bound else None,
-            test=None if test is None else tested(result.model, test),
-            folds=folds,
-        )
+        bound = bound_of(result, progress) if outputs.bound else None
+        result.test, result.folds = None if test is None else tested(result.model, test), folds
         if streaming.scheduler:  # counted while the rows can still be reached
             result.converged, result.training_errors  # noqa: B018
 
     if outputs.trace_csv:
-        findings.write_trace(outputs.trace_csv)
+        write_trace(outputs.trace_csv, result, data, bound)
     if outputs.drawings:
         from novikoff.show.outputs import save_fit_drawings
 
-        save_fit_drawings(findings, outputs.drawings, outputs.hulls)
-    if outputs.table:
-        from novikoff.show.homework.typesetting import table_text
-
-        console.say(*table_text(result, data, outputs.table))  # alone, so that `> file` compiles
-        console.note_facts(findings.facts())
-    elif as_json:
-        console.say_json(findings.to_json(outputs.trace))
-    else:
-        findings.say(outputs.trace, outputs.history)
+        save_fit_drawings(Findings(result, data, bound), outputs.drawings, outputs.hulls)
+    _print(result, data, bound, outputs, as_json)
     if result.warning:
         warning = result.warning.replace("max_iter", "--max-passes")
         console.note(_("Warning: {warning}").format(warning=warning))
     for path in filter(None, [outputs.output, outputs.trace_csv, *outputs.drawings.values()]):
         console.note(_("Wrote {path}").format(path=path))
+
+
+def _print(
+    result: "Fit", data: Any, bound: "Bound | str | None", outputs: Outputs, as_json: bool
+) -> None:
+    from novikoff.show.terminal import console, summary, updates
+    from novikoff.show.terminal.row_names import numbering
+
+    if outputs.table:
+        from novikoff.show.homework.typesetting import table_text
+
+        console.say(*table_text(result, data, outputs.table))  # alone, so that `> file` compiles
+        console.note_facts(summary.fit_facts(result, data, bound))
+    elif as_json:
+        trace = {"trace": updates.trace_json(result, data, bound)} if outputs.trace else {}
+        console.say_json(summary.fit_json(result, data, bound) | trace)
+    else:
+        if result.options.form == "dual":
+            from novikoff.show.terminal.alpha import dual_lines
+
+            console.say(*dual_lines(result, numbering(data)), "")
+        if outputs.trace:
+            updates.say_trace(result, data, bound)
+        if outputs.history:
+            updates.say_history(result.outcome.history)
+        console.say_facts(summary.fit_facts(result, data, bound))
+        for line in summary.tested_lines(result):
+            console.say(line)

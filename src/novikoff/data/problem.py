@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data import folds
 from novikoff.data.dataset import Dataset
 from novikoff.data.labels import as_labels, encode
 from novikoff.data.matrix import as_matrix, column_names, is_dask
@@ -22,6 +23,7 @@ class Problem:
     preparation: Preparation
     n_rows: int  # as given: the source leaves out rows of weight zero
     given: Any = None  # X as it was passed, whose integers a float may not hold
+    split: tuple[ArraySource, Block] | None = None  # for early stopping: `training` and `held_out`
 
     @classmethod
     def of(cls, X: Any, y: Any = None, sample_weight: Any = None) -> "Problem":
@@ -61,6 +63,22 @@ class Problem:
         return cls(
             ArraySource(matrix[:0], np.zeros(0, np.int32), len(classes)), classes, preparation, 0
         )
+
+    @property
+    def training(self) -> Source:
+        """The rows to train on: all of them, unless some are held out."""
+        return self.split[0] if self.split else self.source
+
+    @property
+    def held_out(self) -> Block | None:
+        return self.split[1] if self.split else None
+
+    def holding_out(self, share: float, seed: int) -> "Problem":
+        """With about that share of each class set aside, for early stopping to judge by."""
+        if not isinstance(source := self.source, ArraySource):
+            raise InputError(_("Early stopping needs the rows in memory."))
+        training, held = folds.held_out(source.block.y, share, seed)
+        return replace(self, split=(rows_of(source, training), rows_of(source, held).block))
 
     def class_weights(self, class_weight: Any) -> Array | None:
         """Each class's weight, from None, "balanced" or a dictionary by label."""

@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from novikoff.data.source import Array, Block
-from novikoff.learn.recorder import Recorder
-from novikoff.learn.run import Run
+from novikoff.learn.run import Recorder, Run
 from novikoff.learn.trace import RowNumbers, Step, Trace
 
 

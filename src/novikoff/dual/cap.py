@@ -128,4 +128,4 @@ class CappedExpansion(Expansion):
         return self.signed(np.column_stack([w, signed[:, -1]]))
 
     def training_scores(self, weights: Array) -> Array:
-        return self.model(self.signed(weights)).scores(self.block.X)
+        return self.scores(self.block.X, weights)

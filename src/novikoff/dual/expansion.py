@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.data.problem import Problem
-from novikoff.data.source import Array, Block
+from novikoff.data.source import Array, Block, Matrix
 from novikoff.model.kernel import KernelModel, Support
 from novikoff.model.kernel_function import Kernel
 
@@ -30,6 +30,10 @@ class Expansion:
     def replayed(self, signed: Array) -> Array:
         """From a sum of the run's updates."""
         return signed
+
+    def scores(self, X: Matrix, weights: Array) -> Array:
+        """Of any rows, by the run's own weights."""
+        return self.model(self.signed(weights)).scores(X)
 
     def training_scores(self, weights: Array) -> Array:
         """Of the run's own weights, which carry them."""

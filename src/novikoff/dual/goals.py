@@ -5,17 +5,24 @@ from functools import partial
 
 import numpy as np
 
-from novikoff.data.source import Array, Block
+from novikoff.data.problem import Problem
+from novikoff.data.source import Array, Block, Source
 from novikoff.learn import outcome
-from novikoff.learn.averaging import FEW_COLUMNS, FEW_WEIGHTS, age_clean_lanes, planned_passes
-from novikoff.learn.loop import DEFAULT_PASSES, Loop
-from novikoff.learn.options import Options
+from novikoff.learn.averaging import planned_passes
+from novikoff.learn.loop import (
+    DEFAULT_PASSES,
+    Loop,
+    Scorer,
+    age_clean_lanes,
+    as_asked,
+    plane_scores,
+    run_until_stalled,
+    stalled,
+)
+from novikoff.learn.options import Settings
 from novikoff.learn.outcome import Outcome
-from novikoff.learn.plan import Plan
 from novikoff.learn.run import overflow
-from novikoff.learn.train import Validation, as_asked, chosen_goal, run_until_stalled, stalled
 from novikoff.model.kernel_function import Kernel
-from novikoff.model.linear import line_count
 
 # To predict. A row is updated on at most once a pass, so passes over margin bounds its alpha, as C
 # does in a support vector machine. The margin is in typical updates' effects on their own rows.
@@ -31,28 +38,15 @@ PASS_COST = 1024  # in updates
 PATIENCE = 3
 
 
-def with_goal(plan: Plan, options: Options) -> Plan:
-    """The plan once "auto" is decided. Either goal may end with the average, so that is kept."""
-    goal, source = plan.settings.goal, plan.source
-    if goal is None:
-        return plan
-    if options.kernel == "linear":
-        goal = chosen_goal(plan.settings, source)
-    elif goal == "auto":  # here each row has a weight
-        narrow = source.n_features <= FEW_COLUMNS or options.kernel == "precomputed"
-        few = source.n_rows * line_count(source.n_classes) <= FEW_WEIGHTS
-        goal = "separate" if narrow and few else "predict"
-    return replace(plan, settings=replace(plan.settings, goal=goal, keep="average"))
-
-
-def prepared(plan: Plan, kernel: Kernel) -> tuple[Plan, float]:
-    """The plan with the steps that its goal wants, and b's step as a multiple of alpha's.
+def prepared(settings: Settings, source: Source, kernel: Kernel) -> tuple[Settings, Source, float]:
+    """Both with the steps that the goal wants, and b's step as a multiple of alpha's.
 
     To predict, the steps are sized to the kernel's values, so that the margin is a lead of 1.
     """
-    settings, source = plan.settings, plan.source
+    if settings.goal is not None:
+        settings = replace(settings, keep="average")  # either goal may end with it
     if settings.goal != "predict":
-        return plan, 1.0
+        return settings, source, 1.0
     passes = min(max(VISITS // source.n_rows, FEWEST_PASSES), MOST_PASSES)
     margin = MARGIN_PER_PASS * passes
     if kernel.name == "linear":  # its passes are cheap
@@ -65,17 +59,18 @@ def prepared(plan: Plan, kernel: Kernel) -> tuple[Plan, float]:
         max_passes=min(passes, settings.max_passes or passes),
     )  # fmt: skip
     source = source.changed(partial(_with_shorter_steps, kernel, LONG_ROW * length))
-    return replace(plan, settings=settings, source=source), BIAS_SHARE * effect
+    return settings, source, BIAS_SHARE * effect
 
 
-def train_dual(loop: Loop, classes: Array, linear: bool, validation: Validation | None) -> Outcome:
-    run = loop.run
+def train_dual(loop: Loop, problem: Problem, kernel_scorer: Scorer | None = None) -> Outcome:
+    """Without a `kernel_scorer`, the kernel is the linear one and the run's weights are planes."""
+    run, classes = loop.run, problem.classes
     if run.settings.goal is None:
-        return as_asked(loop, classes, validation)
+        return as_asked(loop, problem, kernel_scorer or plane_scores)
     if run.settings.goal == "predict":
-        return replace(as_asked(loop, classes), stop_reason=outcome.AVERAGED)
+        return replace(as_asked(loop, problem), stop_reason=outcome.AVERAGED)
 
-    (run_until_stalled if linear else _run_kernel_until_stalled)(loop)
+    (_run_kernel_until_stalled if kernel_scorer else run_until_stalled)(loop)
     capped = run.passes == run.settings.max_passes != DEFAULT_PASSES
     if not run.running or (capped and _separates(loop)):
         run.settings = replace(run.settings, keep="last")

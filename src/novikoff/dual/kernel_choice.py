@@ -11,7 +11,6 @@ from novikoff.data.problem import Problem
 from novikoff.data.source import Block, Matrix
 from novikoff.errors import InputError
 from novikoff.learn.options import Options
-from novikoff.learn.plan import Plan
 from novikoff.learn.scaling import Scaling
 from novikoff.model.kernel_function import MAX_DEGREE, PARAMETERS, Kernel, require_finite, strips
 from novikoff.util.language import N_, _
@@ -47,20 +46,20 @@ def check_kernel_options(options: Options) -> None:
         )
 
 
-def choose_kernel(options: Options, plan: Plan) -> Kernel:
-    block = plan.source.sample()  # in memory, that is every row to train on
+def choose_kernel(options: Options, problem: Problem, goal: str | None) -> Kernel:
+    block = problem.training.sample()  # in memory, that is every row to train on
     require_finite(block.X)
     if block.rows is not None and block.y.min() == block.y.max():
         raise InputError(_("Only one class has rows of a weight above zero."))
     if callable(options.kernel):
         return Kernel("callable", function=options.kernel)
     if options.kernel == "precomputed":
-        _check_gram(plan.problem, block)
+        _check_gram(problem, block)
         return Kernel("precomputed")
     kernel = Kernel(options.kernel, 1.0, float(options.coef0), int(options.degree))
     # A gamma that the user chose is in the user's units.
-    if plan.settings.goal == "predict" and options.gamma == "scale" and _uneven(block.X):
-        scaling = Scaling.of(plan.source, centred=True)
+    if goal == "predict" and options.gamma == "scale" and _uneven(block.X):
+        scaling = Scaling.of(problem.training, centred=True)
         kernel = replace(kernel, scaling=np.array([scaling.centre, scaling.scale, scaling.reach]))
     return replace(kernel, gamma=_gamma(options.gamma, kernel.scaled(block.X)))
 

@@ -5,7 +5,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from novikoff.data.source import Array, ArraySource, Block
+from novikoff.data.labels import leads
+from novikoff.data.problem import Problem
+from novikoff.data.source import ArraySource, Block
 from novikoff.dual.alpha_trace import AlphaTally, KernelTrace
 from novikoff.dual.cap import CappedExpansion, CappedTally, SupportFull, SupportSpan, span_passes
 from novikoff.dual.expansion import Expansion
@@ -17,9 +19,8 @@ from novikoff.engine import records
 from novikoff.errors import InputError
 from novikoff.learn.fit import Fit
 from novikoff.learn.loop import Loop, Onlookers
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.outcome import CLEAN_PASS
-from novikoff.learn.plan import Plan, lane_accuracy
 from novikoff.learn.run import Run
 from novikoff.model.confusion import evaluate_block
 from novikoff.model.kernel import KernelModel
@@ -47,8 +48,10 @@ class KernelFit(Fit):
         return self.expansion.model(self.expansion.replayed(self.trace.weights_at([updates])[0]))
 
 
-def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
-    if not isinstance(plan.source, ArraySource):
+def fit_kernel(
+    problem: Problem, options: Options, settings: Settings, onlookers: Onlookers
+) -> KernelFit:
+    if not isinstance(problem.training, ArraySource):
         raise InputError(
             _(
                 "A kernel compares each row with the others, so it needs them all in memory. Leave "
@@ -56,65 +59,63 @@ def fit_kernel(plan: Plan, options: Options, onlookers: Onlookers) -> KernelFit:
             )
         )
     # A user's function may not be safe to call from two threads.
-    if callable(options.kernel) or plan.source.n_rows <= STRIP:
-        return _fit_within_cap(plan, options, onlookers, 1)
+    if callable(options.kernel) or problem.training.n_rows <= STRIP:
+        return _fit_within_cap(problem, options, settings, onlookers, 1)
     # Our threads share the powers and exponentials too, and do not wait for each other.
     with one_thread():
-        return _fit_within_cap(plan, options, onlookers, plan.settings.threads)
+        return _fit_within_cap(problem, options, settings, onlookers, settings.threads)
 
 
-def _fit_within_cap(plan: Plan, options: Options, onlookers: Onlookers, threads: int) -> KernelFit:
-    problem, budget, cap = plan.problem, options.cache_size * MEGABYTE, options.max_support
-    kernel = choose_kernel(options, plan)
-    plan, bias_input = prepared(plan, kernel)
-    source, block = plan.source, plan.source.sample()
+def _fit_within_cap(
+    problem: Problem, options: Options, settings: Settings, onlookers: Onlookers, threads: int
+) -> KernelFit:
+    budget, cap = options.cache_size * MEGABYTE, options.max_support
+    kernel = choose_kernel(options, problem, settings.goal)
+    settings, source, bias_input = prepared(settings, problem.training, kernel)
+    block = source.sample()
     new_run = partial(Run, n_classes=len(problem.classes), bias_input=bias_input)
     expansion = Expansion(problem, kernel, block)
     points = kernel.basis(block.X, expansion.positions)
     try:
         # Reading a score is too little work to share, and one thread logs the updates in order.
-        run = new_run(replace(plan.settings, threads=1), n_features=2 * source.n_rows)
+        run = new_run(replace(settings, threads=1), n_features=2 * source.n_rows)
         tally = CappedTally(run, problem.n_rows, cap) if cap else AlphaTally(run, problem.n_rows)
         run.recorder = tally
         values = KernelValues(kernel, points, budget, threads)
         passes = gram_passes(run, block, values, onlookers.progress, bool(cap))
-        return _fit(Loop(run, source, onlookers, passes), plan, options, expansion, tally)
+        return _fit(Loop(run, source, onlookers, passes), options, expansion, tally)
     except SupportFull as full:
         rows = np.searchsorted(expansion.positions, full.positions)
     del passes, values  # the span may need their memory
 
     span = SupportSpan(kernel, points, rows, threads)
-    run = new_run(plan.settings, n_features=len(span.rows))
+    run = new_run(settings, n_features=len(span.rows))
     tally = run.recorder = AlphaTally(run, problem.n_rows)
     passes = span_passes(run, block, span, budget, onlookers.progress)
     capped = CappedExpansion(problem, kernel, block, span)
-    return _fit(Loop(run, source, onlookers, passes), plan, options, capped, tally)
+    return _fit(Loop(run, source, onlookers, passes), options, capped, tally)
 
 
-def _fit(
-    loop: Loop, plan: Plan, options: Options, expansion: Expansion, tally: AlphaTally
-) -> KernelFit:
+def _fit(loop: Loop, options: Options, expansion: Expansion, tally: AlphaTally) -> KernelFit:
     run, settings = loop.run, loop.run.settings
-    result = _train(loop, plan, options, expansion, tally)
+    result = _train(loop, options, expansion, tally)
     if margin := _margin_against_ties(result):
         run.settings, run.rule = settings, run.rule._replace(margin=margin / run.unit)
         run.state.lanes["stop"] = records.RUNNING
-        return _train(loop, plan, options, expansion, tally)
+        return _train(loop, options, expansion, tally)
     return result
 
 
-def _train(
-    loop: Loop, plan: Plan, options: Options, expansion: Expansion, tally: AlphaTally
-) -> KernelFit:
-    problem, block = plan.problem, expansion.block
-    validation = partial(_held_out_accuracy, plan, expansion) if plan.held_out else None
-    outcome = train_dual(loop, problem.classes, False, validation)
+def _train(loop: Loop, options: Options, expansion: Expansion, tally: AlphaTally) -> KernelFit:
+    problem, block = expansion.problem, expansion.block
+    outcome = train_dual(loop, problem, expansion.scores)
     signed, trace = expansion.signed(outcome.weights), None
-    if outcome.trace is not None and plan.settings.trace:
+    if outcome.trace is not None and loop.run.settings.trace:
         trace = KernelTrace.over(outcome.trace, problem.n_rows)
         if trace.returned is not None:
             trace.end_with(signed, str(trace.returned.note))
-    weakest = np.argsort(_leads(expansion.training_scores(outcome.weights), block.y))[:WEAKEST_ROWS]
+    lead, _rivals = leads(expansion.training_scores(outcome.weights), block.y)
+    weakest = np.argsort(lead)[:WEAKEST_ROWS]
     return KernelFit(
         model=expansion.model(signed),
         outcome=replace(outcome, weights=signed, trace=trace),
@@ -135,18 +136,5 @@ def _margin_against_ties(result: KernelFit) -> float:
         return 0.0
     values = np.concatenate([values for _rows, values in model.support.values(weakest.X)])
     terms = (abs(values) @ abs(model.dual_coef.T) + abs(model.intercept)).max(axis=1)
-    tied = _leads(model.scores(weakest.X), weakest.y) <= TIE * terms
+    tied = leads(model.scores(weakest.X), weakest.y)[0] <= TIE * terms
     return settings.margin + TIE_MARGIN * terms.max() if tied.any() else 0.0
-
-
-def _leads(scores: Array, labels: Array) -> Array:
-    if scores.shape[1] == 1:
-        return scores[:, 0] * (2 * labels - 1)
-    own = labels[:, None] == np.arange(scores.shape[1])
-    return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
-
-
-def _held_out_accuracy(plan: Plan, expansion: Expansion, weights: Array) -> Array:
-    assert plan.held_out is not None
-    scores = expansion.model(expansion.signed(weights)).scores(plan.held_out.X)
-    return lane_accuracy(scores, plan.held_out, plan.settings.joint)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from novikoff.data.problem import Problem
 from novikoff.data.source import Array
 from novikoff.dual.dual_fit import fit_dual
 from novikoff.dual.kernel_fit import KernelFit
 from novikoff.learn.fit import Fit
 from novikoff.learn.loop import Onlookers
-from novikoff.learn.options import Options
-from novikoff.learn.plan import Plan
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.trace import Trace
 from novikoff.model.base import Model
 from novikoff.model.kernel import Support
@@ -34,10 +34,10 @@ class VotedFit(Fit):
         return self.unvoted.model_at(updates)
 
 
-def fit_voted(plan: Plan, options: Options, onlookers: Onlookers) -> Fit:
-    passes = plan.settings.max_passes or DEFAULT_PASSES
-    settings = replace(plan.settings, trace=True, max_passes=passes)
-    unvoted = fit_dual(replace(plan, settings=settings), options, onlookers)
+def fit_voted(problem: Problem, options: Options, settings: Settings, onlookers: Onlookers) -> Fit:
+    passes = settings.max_passes or DEFAULT_PASSES
+    settings = replace(settings, trace=True, max_passes=passes)
+    unvoted = fit_dual(problem, options, settings, onlookers)
     trace = unvoted.trace
     assert trace is not None
     positions, firsts, slots = np.unique(trace.rows, return_index=True, return_inverse=True)
@@ -48,8 +48,8 @@ def fit_voted(plan: Plan, options: Options, onlookers: Onlookers) -> Fit:
         support = Support(Kernel("linear"), positions, rows)
     votes, start_votes = _survivals(trace, unvoted.run.state.lanes["visits"])
     model = VotedModel(
-        classes=plan.problem.classes,
-        preparation=plan.problem.preparation,
+        classes=problem.classes,
+        preparation=problem.preparation,
         support=support,
         slots=slots,
         lines=trace.lines,
@@ -60,9 +60,7 @@ def fit_voted(plan: Plan, options: Options, onlookers: Onlookers) -> Fit:
         fit_intercept=settings.fit_intercept,
     )
     outcome = unvoted.outcome if options.trace else replace(unvoted.outcome, trace=None)
-    return VotedFit(
-        model, outcome, plan.problem, options, unvoted.run, unvoted.alpha, unvoted=unvoted
-    )
+    return VotedFit(model, outcome, problem, options, unvoted.run, unvoted.alpha, unvoted=unvoted)
 
 
 def _survivals(trace: Trace, visits: Array) -> tuple[Array, Array]:

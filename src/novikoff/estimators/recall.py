@@ -10,9 +10,8 @@ from novikoff.data.problem import Problem
 from novikoff.data.source import ArraySource, Matrix
 from novikoff.errors import InputError
 from novikoff.learn.fit import Fit
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.run import Run
-from novikoff.learn.settings import Settings
 from novikoff.model.base import Model
 from novikoff.model.plain_state import from_fields
 
@@ -34,7 +33,7 @@ def how_fitted(fit: Fit, given: Problem) -> dict[str, Any]:
 class RecalledFit(Fit):
     """Its weights may have been set by hand since, so its errors are always counted."""
 
-    _separated_for_certain = False
+    separated_for_certain = False
 
     @classmethod
     def of(cls, estimator: Any, X: Matrix, codes: Any) -> Self:

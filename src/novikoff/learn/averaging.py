@@ -12,12 +12,12 @@ import numpy as np
 from novikoff.data.matrix import without_empty_columns
 from novikoff.data.source import Array, ArraySource, Block, Source
 from novikoff.engine import records
-from novikoff.learn.loop import Loop, Onlookers
+from novikoff.learn.loop import Loop, Onlookers, age_clean_lanes, plane_scores
+from novikoff.learn.options import Settings
 from novikoff.learn.run import Run
 from novikoff.learn.scaling import SQUARED_LENGTH, Scaling, scaled
-from novikoff.learn.settings import Settings
 from novikoff.model.linear import line_count
-from novikoff.model.scoring import class_positions, linear_scores, typical_lead
+from novikoff.model.scoring import class_positions, typical_lead
 
 FEW_COLUMNS, FEW_WEIGHTS = 100, 1000
 
@@ -127,16 +127,6 @@ def resume(
     return run
 
 
-def age_clean_lanes(run: Run, source: Source, last_pass: int) -> bool:
-    """Count the clean passes that remain without making them. Returns whether there were any."""
-    lanes, order = run.state.lanes, run.settings.order
-    pass_length = source.n_rows if isinstance(order, str) else len(order)
-    visits = (last_pass - lanes["passes"]) * pass_length * (lanes["stop"] == records.CLEAN)
-    lanes["visits"] += visits
-    lanes["clock"] += visits
-    return bool(visits.any())
-
-
 def _weights(source: Source) -> int:
     return line_count(source.n_classes) * source.n_features
 
@@ -146,6 +136,5 @@ def _errors(source: Source, weights: Array) -> float:
 
 
 def _errors_in_block(weights: Array, block: Block) -> float:
-    scores = linear_scores(block.X, weights[:, :-1], weights[:, -1])
-    wrong = class_positions(scores) != block.y
+    wrong = class_positions(plane_scores(block.X, weights)) != block.y
     return float(np.sum(wrong if block.weights is None else block.weights[wrong]))

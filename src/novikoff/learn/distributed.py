@@ -14,9 +14,9 @@ import numpy as np
 from novikoff.data.source import Array, Block, Source
 from novikoff.engine import records
 from novikoff.errors import InputError
+from novikoff.learn.options import Settings
 from novikoff.learn.passes import close_pass, mistakes_in, sweeper_for
 from novikoff.learn.run import Run, length_bound
-from novikoff.learn.settings import Settings
 from novikoff.learn.sweeper import Report
 from novikoff.util.language import _
 

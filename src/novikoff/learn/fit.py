@@ -1,4 +1,4 @@
-"""A finished fit: the model, and how it came about."""
+"""A finished fit: the model, how it came about, and the errors that it makes."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -7,10 +7,9 @@ from novikoff.data.matrix import is_sparse
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block
 from novikoff.learn import outcome
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.outcome import Outcome
 from novikoff.learn.run import Run
-from novikoff.learn.settings import Settings
 from novikoff.learn.trace import Trace
 from novikoff.model.base import Model
 from novikoff.model.confusion import MOST_SCORES, Confusion, evaluate, evaluate_block
@@ -31,6 +30,8 @@ class Fit:
     options: Options
     run: Run
     alpha: Array | None = None  # dual form: the steps taken on each row
+    test: Confusion | None = None  # of the test rows, if the command was given any
+    folds: list[Confusion] | None = None  # of each fold, if it cross-validated
 
     def __post_init__(self) -> None:
         if self.trace is not None:
@@ -63,7 +64,7 @@ class Fit:
 
     @property
     def training_errors(self) -> int:
-        return 0 if self._separated_for_certain else self.confusion.errors
+        return 0 if self.separated_for_certain else self.confusion.errors
 
     @cached_property
     def first_errors(self) -> int:
@@ -73,7 +74,7 @@ class Fit:
     @cached_property
     def converged(self) -> bool:
         """Whether `predict` is known to get every training row right."""
-        if self._separated_for_certain:
+        if self.separated_for_certain:
             return True
         source = self.problem.source
         if isinstance(source, ArraySource) or source.distributed:
@@ -110,8 +111,8 @@ class Fit:
         assert self.trace is not None
         return linear_model(self.problem, self.trace.weights_at([updates])[0])
 
-    @property
-    def _separated_for_certain(self) -> bool:
+    @cached_property
+    def separated_for_certain(self) -> bool:
         """A clean pass scored every row with the very weights and sums that `predict` uses."""
         return (
             self.outcome.stop_reason == outcome.CLEAN_PASS

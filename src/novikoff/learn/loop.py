@@ -1,20 +1,34 @@
-"""The training loop: make passes, and let those who watch have a look after each."""
+"""The training loop, and the rules that end it: a clean pass, a cap, a plateau or a stall."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-from novikoff.data.source import ArraySource, Progress, Source
+import numpy as np
+
+from novikoff.data.problem import Problem
+from novikoff.data.source import Array, ArraySource, Block, Matrix, Progress, Source
+from novikoff.engine import records
 from novikoff.errors import InputError
+from novikoff.learn.outcome import Outcome
 from novikoff.learn.passes import BLOCKWISE_ORDERS, Checkpoint, Passes, StreamedPasses, sweeper_for
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import Sweeper
+from novikoff.model.scoring import class_positions, linear_scores
 from novikoff.util.language import _
 
 DEFAULT_PASSES = 1000
 
+# For the rule that calls a run stalled.
+SMALL_ROWS = 10_000
+PROGRESS = 0.75  # updates per pass must fall to this share of the best so far
+COLUMNS_PER_PASS, MOST_PATIENCE, TALL_PATIENCE = 100, 50, 10
+TALL = 5  # rows for each column
+
 Watcher: TypeAlias = Callable[[Run], None]
+# The scores of some rows, given the run's (w, b) of each hyperplane.
+Scorer: TypeAlias = Callable[[Matrix, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -89,3 +103,83 @@ def _passes_over(source: Source, run: Run, onlookers: Onlookers) -> Passes:
 
         return DistributedPasses(run, source)
     return StreamedPasses(run, source, onlookers.progress, onlookers.checkpoint)
+
+
+def plane_scores(X: Matrix, weights: Array) -> Array:
+    return linear_scores(X, weights[:, :-1], weights[:, -1])
+
+
+def as_asked(loop: Loop, problem: Problem, scorer: Scorer = plane_scores) -> Outcome:
+    """Make passes until one is clean, a cap is reached, or the loss stops falling."""
+    run, source, settings = loop.run, loop.source, loop.run.settings
+    plateau = partial(_stop_on_plateau, source.n_rows, problem.held_out, scorer)
+    last_pass = settings.max_passes or DEFAULT_PASSES
+    loop.until(last_pass, None if settings.tol is None else plateau)
+    aged = settings.ages and age_clean_lanes(run, source, last_pass)
+    return Outcome.of(run, problem.classes, last_pass if aged else None)
+
+
+def age_clean_lanes(run: Run, source: Source, last_pass: int) -> bool:
+    """Count the clean passes that remain without making them. Returns whether there were any."""
+    lanes, order = run.state.lanes, run.settings.order
+    pass_length = source.n_rows if isinstance(order, str) else len(order)
+    visits = (last_pass - lanes["passes"]) * pass_length * (lanes["stop"] == records.CLEAN)
+    lanes["visits"] += visits
+    lanes["clock"] += visits
+    return bool(visits.any())
+
+
+def run_until_stalled(loop: Loop, sure_passes: int = DEFAULT_PASSES) -> None:
+    """Train to a clean pass, to the cap on passes, or until more passes look fruitless.
+
+    Small data gets `sure_passes` in any case. The rule reads only the shape of the data and the
+    updates made, so that it is the same for dense and sparse rows and on any machine.
+    """
+    run, source = loop.run, loop.source
+    cap = run.settings.max_passes or DEFAULT_PASSES
+    if source.n_rows <= SMALL_ROWS and not source.distributed:  # a round trip is never cheap
+        loop.until(min(cap, sure_passes, DEFAULT_PASSES))
+    # The wider the data, the dearer the solver and the longer classic updates are worth trying.
+    # With few rows for the columns, their separator also does better on new rows than the solver's.
+    most = TALL_PATIENCE if source.n_rows > TALL * source.n_features else MOST_PATIENCE
+    patience = min(max(source.n_features // COLUMNS_PER_PASS, 1), most)
+    while run.running and run.passes < cap and not stalled(run, patience):
+        loop.until(run.passes + 1)
+
+
+def stalled(run: Run, patience: int) -> bool:
+    updates = run.state.history["updates"][:, : run.passes].sum(axis=0)
+    return run.passes > patience and (
+        updates[-patience:].min() > PROGRESS * updates[:-patience].min()
+    )
+
+
+def _stop_on_plateau(n_rows: int, held_out: Block | None, scorer: Scorer, run: Run) -> None:
+    """scikit-learn's rule: stop a lane after `patience` passes in a row that gain less than tol."""
+    settings, lanes = run.settings, run.state.lanes
+    if held_out:
+        cost = -_lane_accuracy(scorer(held_out.X, run.kept_weights()), held_out, settings.joint)
+    else:
+        cost = _objective(run, n_rows)
+    idle = cost > lanes["best_cost"] - (settings.tol or 0.0)
+    lanes["idle_passes"] = (lanes["idle_passes"] + 1) * idle
+    lanes["best_cost"] = np.minimum(lanes["best_cost"], cost)
+    stopping = (lanes["stop"] == records.RUNNING) & (lanes["idle_passes"] >= settings.patience)
+    lanes["stop"][stopping] = records.NO_GAIN if held_out else records.PLATEAU
+
+
+def _objective(run: Run, n_rows: int) -> Array:
+    """The mean loss met during the pass, and the penalty after it."""
+    cost = run.state.history["running_loss"][:, run.passes - 1] * run.unit / n_rows
+    if run.settings.penalised:
+        w = run.last_weights()[:, :-1].reshape(len(cost), -1)
+        cost += (run.settings.l2 / 2 * w * w + run.settings.l1 * np.abs(w)).sum(axis=1)
+    return cost
+
+
+def _lane_accuracy(scores: Array, block: Block, joint: bool) -> Array:
+    if joint or scores.shape[1] == 1:
+        right = (class_positions(scores) == block.y)[:, None]
+    else:
+        right = (scores > 0) == (block.y[:, None] == np.arange(scores.shape[1]))
+    return np.average(right, axis=0, weights=block.weights)

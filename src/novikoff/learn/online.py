@@ -11,13 +11,11 @@ from novikoff.data.problem import listed_class_weights, row_weights, weighted
 from novikoff.data.source import Array, ArraySource, Block, Matrix
 from novikoff.engine import records
 from novikoff.learn.loop import Loop
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings, split_class_weights
 from novikoff.learn.outcome import Outcome
-from novikoff.learn.plan import split_class_weights
 from novikoff.learn.row_buffer import FEW_VALUES, RowBuffer
 from novikoff.learn.run import Run, overflow
 from novikoff.learn.scaling import Scaling
-from novikoff.learn.settings import Settings
 
 REMEMBERED_PASSES = 1 << 20  # summed over the lanes
 LARGEST_STEP = 1e150  # times any value whose square is finite, this is still finite

@@ -1,19 +1,20 @@
 """What a user may ask for, and the rules that turn it into one way to train."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from novikoff.data.source import Array
+from novikoff.data.problem import Problem, weighted
+from novikoff.data.source import Array, ArraySource
 from novikoff.errors import InputError
-from novikoff.learn.settings import ORDERS, Settings
 from novikoff.util.language import N_, _
 from novikoff.util.threads import threads_for
 from novikoff.util.wording import series
 
+ORDERS = ("shuffle", "cyclic", "shuffle-once", "restart", "random", "random-mistake")
 PLATEAU_TOL = 1e-3
 L1_SHARES = {"l2": 0.0, "l1": 1.0}
 CHOICES = {
@@ -28,6 +29,46 @@ ALGORITHM = (
     "tol", "init", "keep", "margin", "zero_is_negative", "penalty", "max_updates", "early_stopping",
 )  # fmt: skip
 SWITCHES = ("fit_intercept", "shuffle", "early_stopping", "warm_start", "trace", "history")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Settings:
+    """One fully decided way to train."""
+
+    step: float = 1.0
+    fit_intercept: bool = True
+    margin: float = 0.0
+    joint: bool = False
+    zero_is_negative: bool = False
+    order: str | Array = "shuffle"  # one of ORDERS, or the rows of one pass
+    seed: int = 0
+    keep: str = "last"
+    l1: float = 0.0
+    l2: float = 0.0
+    boosts: Array | None = None  # one-vs-rest: each class's weight in its own lane
+
+    goal: str | None = None  # None when a particular algorithm was asked for
+    max_passes: int | None = None
+    max_updates: int | None = None
+    tol: float | None = None
+    patience: int = 5
+
+    trace: bool = False
+    measure: bool = False  # count the errors left after each pass
+    threads: int = 1
+
+    @property
+    def penalised(self) -> bool:
+        return bool(self.l1 or self.l2)
+
+    @property
+    def ages(self) -> bool:
+        """Whether a pass without updates still changes the result."""
+        return self.keep in ("average", "vote")
+
+    @property
+    def order_name(self) -> str:
+        return self.order if isinstance(self.order, str) else "given"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,6 +116,25 @@ class Options:
     def __post_init__(self) -> None:
         self._check_values()
         self._check_combinations()
+
+    def applied_to(self, problem: Problem, given_start: bool = False) -> tuple[Problem, Settings]:
+        """The problem with its classes weighted and any rows held out, and how to train on it."""
+        settings, class_weights = split_class_weights(
+            self.settings(problem.n_rows, given_start), problem.class_weights(self.class_weight)
+        )
+        if (source := weighted(problem.source, class_weights)) is not problem.source:
+            problem = replace(problem, source=source)
+        if not source.n_rows:
+            raise InputError(_("Every row has a weight of zero."))
+        remaining = source.block.rows if isinstance(source, ArraySource) else None
+        if remaining is not None and not isinstance(settings.order, str):
+            order = settings.order[np.isin(settings.order, remaining)]
+            if not len(order):
+                raise InputError(_("Every row of the given order has a weight of zero."))
+            settings = replace(settings, order=np.searchsorted(remaining, order))
+        if self.early_stopping:
+            problem = problem.holding_out(self.validation_fraction, settings.seed)
+        return problem, settings
 
     def settings(self, n_rows: int, given_start: bool = False) -> Settings:
         # A student who gives a start wants the updates from there. A warm start keeps its goal.
@@ -220,3 +280,10 @@ class Options:
     def _refusal(self, name: str, wanted: str) -> InputError:
         refusal = _("{name} must be {wanted}, not {value!r}.")
         return InputError(refusal.format(name=name, wanted=wanted, value=getattr(self, name)))
+
+
+def split_class_weights(settings: Settings, weights: Array | None) -> tuple[Settings, Array | None]:
+    """As in scikit-learn, under one-vs-rest a class's weight counts only in its own lane."""
+    if weights is not None and len(weights) > 2 and not settings.joint:
+        return replace(settings, boosts=weights), None
+    return settings, weights

@@ -12,9 +12,9 @@ from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Rule, Sides, State, Workspace
 from novikoff.engine.sweep import advance
 from novikoff.learn.loop import DEFAULT_PASSES
+from novikoff.learn.options import Settings
 from novikoff.learn.passes import sweeper_for
 from novikoff.learn.run import Run, overflow
-from novikoff.learn.settings import Settings
 from novikoff.learn.sweeper import WORK_PER_CALL
 
 MOST_PASSES = 1_000_000

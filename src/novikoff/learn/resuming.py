@@ -20,11 +20,9 @@ from novikoff.learn import outcome
 from novikoff.learn.averaging import resume
 from novikoff.learn.fit import Fit
 from novikoff.learn.online import Instalments, with_class_weights, with_lines_for
-from novikoff.learn.options import Options
-from novikoff.learn.plan import new_run
-from novikoff.learn.run import Run
+from novikoff.learn.options import Options, Settings
+from novikoff.learn.run import Run, new_run
 from novikoff.learn.scaling import Scaling
-from novikoff.learn.settings import Settings
 from novikoff.model.plain_state import fields_of, from_fields
 from novikoff.model.scoring import typical_lead
 
@@ -154,9 +152,8 @@ class ScaledInstalments(Instalments):
 
     def outcome(self) -> outcome.Outcome:
         result = super().outcome()
-        if (trace := result.trace) is not None:
-            trace.unit, scale, centre, _centred = self.units()
-            trace.units, trace.scores = (centre, scale), trace.scores * trace.unit
+        if result.trace is not None:
+            result.trace.in_user_units(self.scaling, self.units()[0])
         return result
 
     def with_classes(self, options: Options, classes: Array) -> Self:

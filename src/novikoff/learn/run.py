@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
 
-from novikoff.data.source import Array
+from novikoff.data.matrix import is_sparse
+from novikoff.data.source import Array, Block, Matrix
 from novikoff.engine import records
 from novikoff.engine.records import Joint, Penalty, Rule, Sides, State
 from novikoff.engine.update import average, shrink
 from novikoff.errors import InputError
-from novikoff.learn.recorder import Recorder
-from novikoff.learn.settings import Settings
+from novikoff.learn.options import Settings
 from novikoff.model.linear import MAX_WEIGHTS, line_count
 from novikoff.util.language import _
 
@@ -24,6 +24,8 @@ ORDER_CODES = {
     "random-mistake": records.RANDOM_MISTAKE,
 }
 MAX_HISTORY = 1 << 25  # passes, summed over the lanes
+MAX_TRACE_BYTES = 4 << 30
+RANDOM_START_SPREAD = 0.01
 UNWANTED = np.zeros((0, 0))
 STATE_VERSION = 1  # of `Run.to_dict`
 
@@ -213,6 +215,49 @@ class Run:
         weights = state.weights.copy()
         weights[:, :-1] *= state.lanes["scale"][:, None]
         return weights
+
+
+def new_run(
+    settings: Settings, init: str, n_classes: int, n_features: int, start: Array | None
+) -> Run:
+    """From `start` or, without one, from the weights that `init` names."""
+    if start is None and init == "random":
+        shape = (line_count(n_classes), n_features + 1)
+        start = np.random.default_rng(settings.seed).normal(0, RANDOM_START_SPREAD, shape)
+        start[:, -1] = start[:, -1] if settings.fit_intercept else 0.0
+    return Run(settings, n_classes, n_features, start)
+
+
+@dataclass(eq=False)
+class Recorder:
+    """Collects a run's updates, and one copy of each row that they used."""
+
+    start: Array  # the weights before the first update
+    entries: list[Array] = field(default_factory=lambda: [np.zeros(0, records.UPDATE)])
+    snapshots: list[Array] = field(default_factory=list)
+    rows: list[Matrix] = field(default_factory=list)
+    positions: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # of `rows`
+    size: int = 0  # in bytes
+
+    def add(self, block: Block, entries: Array, snapshots: Array) -> None:
+        self.size += entries.nbytes + snapshots.nbytes
+        if self.size > MAX_TRACE_BYTES:
+            message = _(
+                "The trace has passed its limit of {limit} GB. "
+                "Cap the passes or the updates, or train without a trace."
+            )
+            raise InputError(message.format(limit=MAX_TRACE_BYTES >> 30))
+        entries = entries.view(np.uint8).copy().view(entries.dtype)  # quicker than by fields
+        # A kernel's values are not rows of the data, and its trace needs none.
+        if isinstance(block.X, np.ndarray) or is_sparse(block.X):
+            used = np.flatnonzero(np.bincount(entries["row"]))
+            new = used[~np.isin(block.positions(used), self.positions)]
+            self.positions = np.concatenate([self.positions, block.positions(new)])
+            self.rows.append(block.X[new])
+        entries["row"] = block.positions(entries["row"])
+        self.entries.append(entries)
+        if len(snapshots):
+            self.snapshots.append(snapshots.copy())
 
 
 def _cut(lines: Array, columns: Array | None) -> Array:

@@ -13,6 +13,7 @@ from novikoff.engine import jit
 from novikoff.engine.rows import as_rows
 from novikoff.engine.update import replay
 from novikoff.learn.run import Run
+from novikoff.learn.scaling import Scaling
 from novikoff.util.files import PathLike, csv_file
 from novikoff.util.language import _, pgettext
 from novikoff.util.text import inert, number, table_lines
@@ -117,6 +118,11 @@ class Trace(Sequence[Step]):
         b = float(weights[0, -1]) if alone else weights[:, -1]
         self.returned = Step(None, None, None, None, None, w, b, note=note)
 
+    def in_user_units(self, scaling: Scaling, unit: float) -> None:
+        """Mark that the run was on scaled rows, and that its weights count `unit` times."""
+        self.units, self.unit = (scaling.centre, scaling.scale), unit
+        self.scores *= unit
+
     def weights_at(self, counts: Any) -> Array:
         """(w, b) of every hyperplane after each of these numbers of updates; 0 is the start."""
         stops, places = np.unique(np.asarray(counts, np.int64), return_inverse=True)
@@ -155,7 +161,9 @@ class Trace(Sequence[Step]):
         found = dict(zip(real, self.steps(real), strict=True))
         return [found.get(at, self.returned) for at in wanted]
 
-    def fields(self, step: Step, row_numbers: RowNumbers | None = None) -> dict[str, Any]:
+    def fields(
+        self, step: Step, row_numbers: RowNumbers | None = None, more: More | None = None
+    ) -> dict[str, Any]:
         """A Step under the headings of the trace's tables."""
         row = step.row
         if row is not None and row_numbers:
@@ -167,7 +175,7 @@ class Trace(Sequence[Step]):
         if len(self.start) > 1:
             fields["rival" if self.joint else "class"] = step.against
         vectors = {name: getattr(step, name) for name in self._vectors()}
-        return fields | {"score": step.score, **vectors, "b": step.b}
+        return fields | {"score": step.score, **vectors, "b": step.b} | (more(step) if more else {})
 
     def table(self, row_numbers: RowNumbers | None = None, more: More | None = None) -> list[str]:
         """Like the book's. A long trace shows its two ends, and a wide one its first weights."""
@@ -220,7 +228,7 @@ class Trace(Sequence[Step]):
         cut = self.n_updates > FIRST_SHOWN + LAST_SHOWN
         shown = [*shown[:FIRST_SHOWN], *shown[-LAST_SHOWN:]] if cut else shown
         steps = [*self.steps(shown), *filter(None, [self.returned])]
-        table = [self.fields(step, row_numbers) | (more(step) if more else {}) for step in steps]
+        table = [self.fields(step, row_numbers, more) for step in steps]
         if self.returned is not None:
             table[-1]["update"] = _(table[-1]["update"])
         cells = [[_brief(value) for value in fields.values()] for fields in table]

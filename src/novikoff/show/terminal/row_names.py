@@ -1,5 +1,6 @@
 """Rows as the user knows them: by their number in the file. `data` is a Dataset or a stream."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,14 @@ import numpy as np
 from novikoff.data.source import Array
 
 
-def row_numbers(rows: Array, data: Any) -> list[int]:
+def numbering(data: Any) -> Callable[[Array], Array]:
+    """From positions in the data to numbers in the file. A stream works them out when asked."""
     numbers = data.row_numbers
-    return np.asarray(numbers(rows) if callable(numbers) else numbers[rows]).tolist()
+    return numbers if callable(numbers) else numbers.take
+
+
+def row_numbers(rows: Array, data: Any) -> list[int]:
+    return np.asarray(numbering(data)(rows)).tolist()
 
 
 def row_files(rows: Array, data: Any) -> list[str]:

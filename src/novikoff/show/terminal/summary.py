@@ -1,19 +1,23 @@
-"""A fit, told in words and as JSON."""
+"""A fit, told in words and as JSON. A `bound` that is a string says why there is none."""
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from novikoff.data.dataset import Account
-from novikoff.data.source import Matrix
+from novikoff.data.source import Matrix, Source
 from novikoff.evaluate.bound import Bound
 from novikoff.learn import outcome
 from novikoff.learn.fit import Fit
 from novikoff.model.linear import LinearModel
 from novikoff.show.terminal.equation import MOST_CLASSES, equations, more_classes, top_words
 from novikoff.show.terminal.fewest import bracket
+from novikoff.show.terminal.row_names import numbering
+from novikoff.show.terminal.scores import confusion_lines
 from novikoff.util.language import N_, _, ngettext, pgettext
 from novikoff.util.text import number
 from novikoff.util.wording import series
@@ -87,12 +91,12 @@ def data_facts(data: Account) -> Facts:
     return _headed(_("Data"), [read.format(**fields), *data.notes])
 
 
-def fit_facts(fit: Fit, rows: Matrix | None = None) -> Facts:
-    """`rows` are some of the training rows, which show what terms matter."""
+def fit_facts(fit: Fit, data: Any, bound: Bound | str | None = None) -> Facts:
+    """`data` is the Dataset or the stream that it was fitted on."""
     result, model = fit.outcome, fit.model
-    facts = [(_("Classes"), _classes(fit))]
+    facts = [*data_facts(data), (_("Classes"), _classes(fit))]
     if isinstance(model, LinearModel):
-        facts += _linear_facts(model, rows)
+        facts += _linear_facts(model, _some_rows(data))
     else:
         facts.append((_("Model"), model.description))  # type: ignore[attr-defined]
     if fit.settings.keep in KEPT and fit.settings.goal is None:
@@ -117,13 +121,30 @@ def fit_facts(fit: Fit, rows: Matrix | None = None) -> Facts:
         facts.append((_("Fewest"), bracket(least, most, least == most, weighted)))
     if fit.stop_reason == outcome.AVERAGED and isinstance(model, LinearModel):
         facts.append((pgettext("heading", "Separable"), _what_is_known(fit)))
+    if bound:
+        facts.append((_("Bound"), _bound_sentence(bound, result.n_updates)))
     return facts
+
+
+def tested_lines(fit: Fit) -> list[str]:
+    """How it did on rows that it was not trained on."""
+    lines = ["", *confusion_lines(fit.test, _("Test: "))] if fit.test else []
+    if fit.folds:
+        each = series(f"{fold.accuracy:.1%}" for fold in fit.folds)
+        lines += ["", *confusion_lines(reduce(add, fit.folds), _("Cross-validation: "))]
+        lines.append(_("Each fold: {accuracies}").format(accuracies=each))
+    return lines
 
 
 def why_stopped(fit: Fit) -> str:
     if fit.settings.keep == "vote" and fit.stop_reason == outcome.MAX_ITER:
         return _("the planned passes of voting were made")  # a clean pass does not end them
     return _(STOPS[fit.stop_reason])
+
+
+def _some_rows(data: Any) -> Matrix:
+    """The training rows or, of a stream, a sample of them. They show which terms matter."""
+    return data.sample().X if isinstance(data, Source) else data.X
 
 
 def _headed(heading: str, lines: Sequence[str]) -> Facts:
@@ -142,8 +163,8 @@ def _classes(fit: Fit) -> str:
     return rule.format(classes=commas(labels, MOST_CLASSES))
 
 
-def _linear_facts(model: LinearModel, rows: Matrix | None) -> Facts:
-    if rows is None or not model.preparation.has_text:
+def _linear_facts(model: LinearModel, rows: Matrix) -> Facts:
+    if not model.preparation.has_text:
         return _headed(_("Model"), equations(model, rows))
     named = zip(
         model.classes.tolist()[:MOST_CLASSES_OF_WORDS], top_words(model, rows), strict=False
@@ -172,7 +193,7 @@ def _what_is_known(fit: Fit) -> str:
     return _("not asked: novikoff check decides it, and --goal separate looks for a separator")
 
 
-def bound_sentence(bound: Bound | str, updates: int) -> str:
+def _bound_sentence(bound: Bound | str, updates: int) -> str:
     if isinstance(bound, str):
         return bound
     said = ngettext(
@@ -184,7 +205,28 @@ def bound_sentence(bound: Bound | str, updates: int) -> str:
     return said.format(n=updates, radius=number(bound.radius), **sizes)
 
 
-def fit_json(fit: Fit) -> dict[str, Any]:
+def fit_json(fit: Fit, data: Any, bound: Bound | str | None = None) -> dict[str, Any]:
+    fields = data.summary() | _training_json(fit)
+    if fit.options.form == "dual":
+        from novikoff.show.terminal.alpha import dual_json
+
+        fields |= dual_json(fit, numbering(data))
+    if isinstance(bound, Bound):
+        names = ("radius", "margin", "mistake_bound")
+        fields["bound"] = {name: getattr(bound, name) for name in names}
+    elif bound:
+        fields |= {"bound": None, "no_bound_because": bound}
+    if isinstance(fit.model, LinearModel) and fit.model.preparation.has_text:
+        fields["top_words"] = top_words(fit.model, _some_rows(data))
+    if fit.test:
+        fields["test"] = fit.test.to_json()
+    if fit.folds:
+        each = [fold.accuracy for fold in fit.folds]
+        fields["cv"] = reduce(add, fit.folds).to_json() | {"fold_accuracies": each}
+    return fields
+
+
+def _training_json(fit: Fit) -> dict[str, Any]:
     weights = bias = None
     if isinstance(fit.model, LinearModel):
         weights, bias = fit.model.in_user_units()
