@@ -22,6 +22,7 @@ Label: TypeAlias = int | bool | str
 OPTIONAL = ("words", "rarities", "na", "keep_case", "codes")
 # Rows are sparse if they are wider than this, and under one value in `SPARSE_FROM` is not zero.
 DENSE_UP_TO, SPARSE_FROM = 256, 8
+MOST_UNUSED_STORED = 1024  # of the scales of sparse rows; past that only the used ones are stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,10 @@ class SparseScales(Sequence[float]):
         return scales
 
     def __eq__(self, other: object) -> bool:
-        return other is self or (isinstance(other, Sequence) and np.array_equal(self, other))
+        if not isinstance(other, SparseScales):
+            return isinstance(other, Sequence) and np.array_equal(self, other)
+        used = np.union1d(self.used, other.used)
+        return self.width == other.width and np.array_equal(self.take(used), other.take(used))
 
     def take(self, columns: Array) -> Array:
         if columns.size >= self.width:  # a table of them all is then no larger, and is faster
@@ -79,6 +83,21 @@ class SparseScales(Sequence[float]):
         places = np.searchsorted(self.used, columns)
         found = np.append(self.used, -1)[places] == columns
         return np.where(found, np.append(self.values, 1.0)[places], 1.0)
+
+    def to_json(self) -> Any:
+        if self.width - len(self.used) <= max(MOST_UNUSED_STORED, len(self.used)):
+            return list(self)
+        return {"columns": self.used.tolist(), "values": self.values.tolist()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], width: int) -> SparseScales | None:
+        """None if they are damaged."""
+        used, values = tuple(stored["columns"]), tuple(stored["values"])
+        if not (_all(used, int) and _all(values, float, int) and len(used) == len(values)):
+            return None
+        if min(values, default=1) <= 0 or np.diff([-1, *used, width]).min() <= 0:
+            return None
+        return cls(width, np.array(used, np.int64), np.array(values, np.float64))
 
 
 def scales_at(scales: Sequence[float], columns: Array) -> Array:
@@ -192,13 +211,19 @@ class Preparation:
         return X if self.centres is None else _plus(X, np.array(self.centres))
 
     def to_json(self) -> dict[str, Any]:
-        return _stored(self) | {"inputs": [*map(_stored, self.inputs)]}
+        stored = _stored(self) | {"inputs": [*map(_stored, self.inputs)]}
+        if isinstance(self.scales, SparseScales):
+            stored["scales"] = self.scales.to_json()
+        return stored
 
     @classmethod
     def from_json(cls, stored: Any) -> Preparation:
         try:
             inputs = tuple(Input(**_with_tuples(column)) for column in stored["inputs"])
-            preparation = cls(**{**_with_tuples(stored), "inputs": inputs})
+            given = _with_tuples(stored) | {"inputs": inputs}
+            if isinstance(scales := given.get("scales"), dict):
+                given["scales"] = SparseScales.from_json(scales, given["n_features"]) or scales
+            preparation = cls(**given)
             fault = _faulty_field(preparation, stored)
         except (TypeError, KeyError, AttributeError, OverflowError):
             message = _(
@@ -223,7 +248,7 @@ def _plus(X: Matrix, row: Array) -> Matrix:
 
 def _stored(record: Input | Preparation) -> dict[str, Any]:
     return {
-        field.name: list(value) if isinstance(value, tuple | SparseScales) else value
+        field.name: list(value) if isinstance(value, tuple) else value
         for field in fields(record)
         if (value := getattr(record, field.name)) != field.default or field.name not in OPTIONAL
     }
@@ -271,7 +296,8 @@ def _faulty_field(found: Preparation, stored: dict[str, Any]) -> str | None:
         "positive": _all((found.positive,), int, bool, str, type(None)),
         "only": found.only is None or _all(found.only, int, bool, str),
         "centres": per_feature(found.centres),
-        "scales": per_feature(found.scales) and all(scale > 0 for scale in found.scales or ()),
+        "scales": isinstance(found.scales, SparseScales)
+        or (per_feature(found.scales) and all(scale > 0 for scale in found.scales or ())),
         "na": found.na is None or _all(found.na, str),
         "keep_case": _all(found.keep_case, str),
         "codes": _all(found.codes, str),
