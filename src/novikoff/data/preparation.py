@@ -202,13 +202,27 @@ class Preparation:
             intercept = intercept - coef @ np.array(self.centres)
         return coef, intercept
 
+    @np.errstate(all="ignore")
+    def standardized(self, X: Matrix, remainders: Matrix | None = None) -> Matrix:
+        """(X - centres) / scales. `remainders` are what X lost of whole numbers past 2^53."""
+        if self.centres is not None:
+            X = _plus(X, -np.array(self.centres, float))
+            X = X if remainders is None else X + remainders
+        return self._rescaled(X, np.divide)
+
     def values_in_user_units(self, X: Matrix) -> Matrix:
-        if self.scales is not None and is_sparse(X):
-            X = X.tocsr().astype(np.float64)
-            X.data *= scales_at(self.scales, X.indices)
-        elif self.scales is not None:
-            X = X * self.scales
-        return X if self.centres is None else _plus(X, np.array(self.centres))
+        """The inverse of `standardized`."""
+        X = self._rescaled(X, np.multiply)
+        return X if self.centres is None else _plus(X, np.array(self.centres, float))
+
+    def _rescaled(self, X: Matrix, operation: np.ufunc) -> Matrix:
+        if self.scales is None:
+            return X
+        if not is_sparse(X):
+            return operation(X, np.array(self.scales, float))
+        X = X.tocsr().astype(np.float64)
+        operation(X.data, scales_at(self.scales, X.indices), out=X.data)
+        return X
 
     def to_json(self) -> dict[str, Any]:
         stored = _stored(self) | {"inputs": [*map(_stored, self.inputs)]}
