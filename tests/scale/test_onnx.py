@@ -59,6 +59,20 @@ def test_the_runtime_gives_the_models_answers(kind, n_classes, tmp_path):
     np.testing.assert_allclose(scores, model.decision_function(X), rtol=1e-9, atol=1e-9)
 
 
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kernel", ["poly", "rbf"])
+def test_a_kernel_that_standardises_its_columns(kernel, store, tmp_path):
+    X, y = blobs(3)
+    X = X * [1, 1e3, 1e-3, 1] + [0, 0, 0, 50]
+    X[100, 0], X[101, 1] = 1e6, -1e9  # these are clipped
+    model = nk.DualPerceptron(kernel=kernel, goal="predict").fit(store(X[:80]), y[:80])
+    assert model.model_.support.kernel.scaling is not None
+    nk.export(model, path := tmp_path / "model.onnx")
+    label, scores = run(path, X=X)
+    assert label.tolist() == model.predict(X).tolist()
+    np.testing.assert_allclose(scores, model.decision_function(X), rtol=1e-9, atol=1e-9)
+
+
 @pytest.mark.parametrize("labels", [["no", "是"], [False, True], [-1, 7], [0.0, 2.0]])
 def test_labels_keep_their_type(labels, tmp_path):
     model = nk.Perceptron().fit([[0], [1]], labels)

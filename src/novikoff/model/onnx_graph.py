@@ -124,6 +124,8 @@ def _kernel_values(graph: Graph, support: Support, X: str) -> str:
         raise InputError("A callable kernel is Python code, which an ONNX file cannot hold.")
     if kernel.name == "precomputed":
         return graph.op("Gather", X, support.positions.astype(np.int64), axis=1)
+    if kernel.scaling is not None:
+        X, Z = _scaled(graph, kernel.scaling, X), kernel.scaled(Z)
     if kernel.name == "linear":
         return graph.op("MatMul", X, graph.numbers(Z.T))
     if kernel.name == "poly":
@@ -141,3 +143,10 @@ def _kernel_values(graph: Graph, support: Support, X: str) -> str:
         graph.op("Mul", squares, graph.numbers(kernel.gamma)),
     )
     return graph.op("Exp", exponent)
+
+
+def _scaled(graph: Graph, scaling: Array, X: str) -> str:
+    """As `Kernel.scaled`."""
+    centre, scale, reach = graph.numbers(scaling)
+    clipped = graph.op("Min", graph.op("Max", graph.op("Sub", X, centre), -reach), reach)
+    return graph.op("Mul", clipped, scale)
