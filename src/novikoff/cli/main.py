@@ -12,8 +12,8 @@ import typer
 from novikoff.cli import usage
 from novikoff.cli.option_groups import Language, with_option_groups
 from novikoff.errors import InputError
+from novikoff.util.files import discard
 from novikoff.util.language import LANGUAGES, _, in_language, locale_language
-from novikoff.util.pipes import discard
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (

@@ -71,6 +71,13 @@ def _is_ascii(path: Path) -> bool:
         return all(chunk.isascii() for chunk in iter(lambda: file.read(1 << 20), b""))
 
 
+def discard(stream: IO[str]) -> None:
+    """Send what is still buffered, and all that follows, nowhere: its reader has left."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, stream.fileno())
+    os.close(nowhere)
+
+
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
     """Refuse, before any work, outputs that cannot be written or would overwrite another file."""
     sources = []
