@@ -1,7 +1,8 @@
-"""Whatever a caller passes as X, checked and put in the one form the rest expects."""
+"""Rows, dense or sparse: what a caller passes as X, checked, and what is done alike to both."""
 
 import mmap
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from novikoff.data.source import Array, ArraySource, Matrix, Source
 from novikoff.errors import InputError
+from novikoff.util.language import _
 from novikoff.util.threads import cores, in_parallel, shares
 
 STRIP_VALUES, MANY_INDICES = 1 << 15, 1 << 21
 WIDE_COLUMNS = 10_000  # with fewer, empty columns cost less than the search for them
 HUGE_PAGES = 1 << 22  # bytes
-SPREAD_VALUES = 500_000
+CHUNK_VALUES = 1 << 16
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -32,6 +34,33 @@ def is_dask(X: Any) -> bool:
 
 def dense(X: Matrix) -> Array:
     return X.toarray() if is_sparse(X) else X
+
+
+def stored_values(X: Matrix) -> Array:
+    return X.data[: X.nnz] if is_sparse(X) else X
+
+
+def row_size(X: Matrix) -> int:
+    """The values stored for an average row."""
+    return max(1, X.size // max(1, X.shape[0]))
+
+
+def chunks(X: Matrix) -> Iterator[tuple[slice, Matrix]]:
+    """X in pieces small enough to copy, and to stay in the cache."""
+    values = max(16 * CHUNK_VALUES, X.shape[1]) if is_sparse(X) else CHUNK_VALUES
+    step = max(16, values // row_size(X))
+    for start in range(0, max(1, X.shape[0]), step):
+        span = slice(start, start + step)
+        yield span, X if step >= X.shape[0] else X[span]
+
+
+def stacked(parts: Sequence[Matrix]) -> Matrix:
+    """The rows of all the parts, which are sparse if any part is."""
+    if not any(map(is_sparse, parts)):
+        return np.concatenate(parts)
+    from scipy.sparse import csr_array, vstack
+
+    return vstack([part if is_sparse(part) else csr_array(part) for part in parts], format="csr")
 
 
 def used_columns(X: Matrix) -> Array | None:
@@ -76,16 +105,18 @@ def widened(lines: Array, columns: Array | None, width: int) -> Array:
     return wide
 
 
-def column_spreads(X: Matrix, columns: Array) -> Array:
-    """The standard deviations of these rising columns, from evenly spaced rows."""
-    values = X.nnz if is_sparse(X) else X.size
-    X = X[:: values // SPREAD_VALUES + 1]
+def standardised(X: Matrix, centre: Array, factor: Array) -> Matrix:
+    """(x - centre) * factor for each row, in double precision."""
     if not is_sparse(X):
-        return X[:, columns].std(axis=0, dtype=np.float64)
-    places = np.searchsorted(columns, X.indices).clip(max=len(columns) - 1)
-    stored = np.where(columns[places] == X.indices, X.data, 0.0)
-    mean, square = (np.bincount(places, stored**k, len(columns)) / X.shape[0] for k in (1, 2))
-    return np.sqrt(np.maximum(square - mean**2, 0))
+        moved = X - centre
+        moved *= factor
+        return moved
+    from scipy.sparse import csr_array
+
+    X = csr_array(X, dtype=np.float64)
+    if centre.any():
+        X = X - csr_array(np.ones((X.shape[0], 1))) @ csr_array(centre[None])
+    return csr_array((X.data * factor[X.indices], X.indices, X.indptr), X.shape)
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -190,9 +221,26 @@ def _check_range(indices: Array, width: int) -> None:
         raise InputError(f"The sparse matrix is malformed: an index is outside 0..{width - 1}.")
 
 
+@np.errstate(all="ignore")
+def require_finite(X: Matrix, start: int = 0) -> None:
+    """For callers that have no sum of their own. BLAS makes one in the time of a read."""
+    sums = stored_values(X) if is_sparse(X) else X @ np.ones(X.shape[1], X.dtype)
+    if not np.isfinite(sums.sum()):
+        check_finite(X, start)
+
+
+def overflow(X: Matrix = None, start: int = 0) -> InputError:
+    """The error for a sum that is not finite. A NaN or infinity in its rows X is named instead."""
+    if X is not None:
+        check_finite(X, start)
+    return InputError(
+        _("Floating-point overflow: the values or the step are too large. Scale the columns down.")
+    )
+
+
 def check_finite(X: Matrix, start: int = 0) -> None:
     """Name the first NaN or infinity. Callers come here once a sum of theirs is not finite."""
-    values = X.data[: X.nnz] if is_sparse(X) else X
+    values = stored_values(X)
     finite = np.isfinite(values)
     if finite.all():
         return
@@ -202,3 +250,15 @@ def check_finite(X: Matrix, start: int = 0) -> None:
     )
     what = "NaN" if np.isnan(values[at]) else "infinity"
     raise InputError(f"X contains {what} at row {start + row}, column {column} (counted from 0).")
+
+
+def column_spreads(X: Matrix, columns: Array) -> Array:
+    """The standard deviations of these rising columns, from evenly spaced rows."""
+    values = X.nnz if is_sparse(X) else X.size
+    X = X[:: values // 500_000 + 1]
+    if not is_sparse(X):
+        return X[:, columns].std(axis=0, dtype=np.float64)
+    places = np.searchsorted(columns, X.indices).clip(max=len(columns) - 1)
+    stored = np.where(columns[places] == X.indices, X.data, 0.0)
+    mean, square = (np.bincount(places, stored**k, len(columns)) / X.shape[0] for k in (1, 2))
+    return np.sqrt(np.maximum(square - mean**2, 0))

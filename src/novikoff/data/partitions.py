@@ -13,7 +13,7 @@ import numpy as np
 from dask.base import get_scheduler
 from dask.sizeof import sizeof
 
-from novikoff.data.matrix import check_finite, is_sparse
+from novikoff.data.matrix import check_finite, is_sparse, stacked, stored_values
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Block, Matrix, Result, Source
 from novikoff.errors import InputError
@@ -125,13 +125,7 @@ def joined(*blocks: Block) -> Block:
     """The blocks as one, which begins where the first does."""
     if len(blocks) == 1:
         return blocks[0]
-    matrices = [block.X for block in blocks]
-    if any(map(is_sparse, matrices)):
-        from scipy.sparse import csr_array, vstack
-
-        X = vstack([csr_array(matrix) for matrix in matrices], format="csr")
-    else:
-        X = np.concatenate(matrices)
+    X = stacked([block.X for block in blocks])
     rows = None
     if blocks[0].rows is not None:
         rows = np.concatenate([block.positions(np.arange(len(block.y))) for block in blocks])
@@ -143,7 +137,7 @@ def _hand(low: float, high: float, block: Block) -> Block:
     turns = np.modf(block.positions(np.arange(len(block.y))) * GOLDEN)[0]
     at = np.flatnonzero((low <= turns) & (turns < high))
     X = block.X[at]
-    if not np.isfinite(X.data if is_sparse(X) else X).all():
+    if not np.isfinite(stored_values(X)).all():
         check_finite(block.X, block.start)
     return Block(X, block.y[at], rows=block.positions(at))
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.data.matrix import overflow
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, Block, Source
 from novikoff.learn import outcome
@@ -21,7 +22,6 @@ from novikoff.learn.loop import (
 )
 from novikoff.learn.options import Settings
 from novikoff.learn.outcome import Outcome
-from novikoff.learn.run import overflow
 from novikoff.model.kernel_function import Kernel
 
 # To predict. A row is updated on at most once a pass, so passes over margin bounds its alpha, as C

@@ -6,13 +6,14 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.matrix import is_sparse, require_finite, stored_values
 from novikoff.data.problem import Problem
 from novikoff.data.source import Block, Matrix
+from novikoff.data.spread import Spread, magnitudes
 from novikoff.errors import InputError
 from novikoff.learn.options import Options
 from novikoff.learn.scaling import Scaling
-from novikoff.model.kernel_function import MAX_DEGREE, PARAMETERS, Kernel, require_finite, strips
+from novikoff.model.kernel_function import MAX_DEGREE, PARAMETERS, Kernel, strips
 from novikoff.util.language import N_, _
 
 ASYMMETRY = 1e-4  # of the largest value: more than single precision or a printed table explains
@@ -70,14 +71,12 @@ def _uneven(X: Matrix) -> bool:
 
     Pixels, words and embeddings share one unit, and lose more than they gain by standardising.
     """
-    sizes = np.maximum(dense(X.max(axis=0)), -dense(X.min(axis=0))).ravel()
+    sizes = magnitudes(X)
     sizes = sizes[sizes > 0]
     if not len(sizes) or sizes.max() > UNEVEN * np.quantile(sizes, 0.25):
         return bool(len(sizes))
-    some = X[:: X.shape[0] // SAMPLED_ROWS + 1].astype(np.float64) / float(sizes.max())
-    squares = (some.multiply(some) if is_sparse(some) else some * some).sum() / some.shape[0]
-    offset = np.square(some.mean(axis=0)).sum()
-    return not offset < OFFSET * (squares - offset)
+    spread = Spread.of(X[:: X.shape[0] // SAMPLED_ROWS + 1])
+    return not np.hypot.reduce(spread.mean) < math.sqrt(OFFSET) * spread.size(spread.mean)
 
 
 @np.errstate(all="ignore")
@@ -97,7 +96,7 @@ def _gamma(wanted: float | str, X: Matrix) -> float:
 def _variance(X: Matrix) -> float:
     if not is_sparse(X):
         return X.var(dtype=np.float64)
-    stored, size = X.data[: X.nnz].astype(np.float64), math.prod(X.shape)
+    stored, size = stored_values(X).astype(np.float64), math.prod(X.shape)
     mean = stored.sum() / size
     return (((stored - mean) ** 2).sum() + (size - X.nnz) * mean**2) / size
 

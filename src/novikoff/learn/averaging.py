@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from novikoff.data.matrix import without_empty_columns
 from novikoff.data.source import Array, ArraySource, Block, Source
 from novikoff.engine import records
 from novikoff.learn.loop import Loop, Onlookers, age_clean_lanes, plane_scores
@@ -77,14 +76,12 @@ def best_average(
 ) -> Average:  # fmt: skip
     passes = min(planned_passes(source), settings.max_passes or MOST_PASSES)
     if earlier:
-        scaling, visits = earlier.scaling.widened(), earlier.surplus * passes
-        rows = scaled(source, scaling, passes)
+        scaling, used = earlier.scaling.widened(), source
+    elif start is None and not settings.trace:  # either has a place for every column
+        scaling, used = Scaling.of_used_columns(source, settings.fit_intercept)
     else:
-        narrow = start is None and not settings.trace
-        used, columns = without_empty_columns(source) if narrow else (source, None)
-        scaling, visits = Scaling.of(used, settings.fit_intercept), 0
-        rows = scaled(used, scaling, passes)
-        scaling = replace(scaling, columns=columns, width=source.n_features)
+        scaling, used = Scaling.of(source, settings.fit_intercept), source
+    rows, visits = scaled(used, scaling, passes), earlier.surplus * passes if earlier else 0
     if start is not None:
         # Classic weights have leads in the thousands, beside which no update would count.
         start = start / max(1, typical_lead(source.sample().X[:LEAD_ROWS], start) / WIDEST_LEAD)

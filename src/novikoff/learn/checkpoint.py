@@ -1,6 +1,5 @@
 """Saving a fit as it goes, so that one that is killed can go on. See docs/large-data.md."""
 
-import hashlib
 import io
 import json
 import time
@@ -11,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.checksums import sha256_of
 from novikoff.data.dataset import Dataset
-from novikoff.data.matrix import is_sparse
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.learn.options import Options
@@ -49,7 +48,8 @@ def open_checkpoint(
     settings["class_weight"] = repr(options.class_weight)
     settings["scheduler"] = distributed
     settings["start"] = None if start is None else np.asarray(start, np.float64).tolist()
-    return CheckpointFile(Path(path), _fingerprint(data), json.loads(json.dumps(settings)), options)
+    fingerprint = sha256_of(data) if isinstance(data, Dataset) else data.fingerprint
+    return CheckpointFile(Path(path), fingerprint, json.loads(json.dumps(settings)), options)
 
 
 class CheckpointFile:
@@ -154,15 +154,3 @@ def _from_version_1(
     goal = "auto" if options.particular else "separate"
     asked = "auto" if options.goal == "auto" else goal
     return first, settings | {"goal": asked, "start": None}, goal
-
-
-def _fingerprint(data: Any) -> str:
-    if not isinstance(data, Dataset):
-        return data.fingerprint
-    X = data.X
-    digest = hashlib.sha256(json.dumps([X.shape, data.classes.tolist()]).encode())
-    for array in (data.codes, *((X.data, X.indices, X.indptr) if is_sparse(X) else (X,))):
-        digest.update(np.ascontiguousarray(array).data)
-    if data.weights is not None:
-        digest.update(np.ascontiguousarray(data.weights).data)
-    return digest.hexdigest()

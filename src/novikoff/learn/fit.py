@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from novikoff.data.matrix import is_sparse
 from novikoff.data.problem import Problem
-from novikoff.data.source import Array, ArraySource, Block
+from novikoff.data.source import Array, ArraySource, Block, Matrix
 from novikoff.learn import outcome
 from novikoff.learn.options import Options, Settings
 from novikoff.learn.outcome import Outcome
@@ -14,6 +13,7 @@ from novikoff.learn.trace import Trace
 from novikoff.model.base import Model
 from novikoff.model.confusion import MOST_SCORES, Confusion, evaluate, evaluate_block
 from novikoff.model.linear import LinearModel, line_count
+from novikoff.model.residue import Residue
 from novikoff.util.language import _
 from novikoff.util.wording import sentences
 
@@ -106,6 +106,12 @@ class Fit:
             return sentences(capped, hint if self.options.kernel == "linear" else None)
         return None
 
+    def residue(self, X: Matrix | None) -> Residue:
+        """What clears this fit's weights of rounding, for showing. X is some training rows."""
+        scaled_or_solved = self.stop_reason in (outcome.AVERAGED, *outcome.OTHER_WEIGHTS)
+        by_updates = self.outcome.n_updates and not scaled_or_solved
+        return Residue(X, self.settings.step if by_updates else 0.0)
+
     def model_at(self, updates: int) -> Model:
         """The model as it stood after that many updates of a traced run."""
         assert self.trace is not None
@@ -126,7 +132,7 @@ class Fit:
 def _first_errors(model: Model, block: Block) -> int:
     """They usually show long before the last row."""
     X, n, errors = block.X, len(block.y), 0
-    products = (X.nnz if is_sparse(X) else X.size) * line_count(len(model.classes))
+    products = X.size * line_count(len(model.classes))
     start, size = 0, FIRST_LOOK * n // (products + 1) + 32
     while start < n and errors <= FEW_ERRORS:
         part = slice(start, start + size)

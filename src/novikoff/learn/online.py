@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from novikoff.data.labels import as_labels, look_up, places_of
-from novikoff.data.matrix import as_matrix
+from novikoff.data.matrix import as_matrix, overflow
 from novikoff.data.problem import listed_class_weights, row_weights, weighted
 from novikoff.data.source import Array, ArraySource, Block, Matrix
 from novikoff.engine import records
@@ -14,7 +14,7 @@ from novikoff.learn.loop import Loop
 from novikoff.learn.options import Options, Settings, split_class_weights
 from novikoff.learn.outcome import Outcome
 from novikoff.learn.row_buffer import FEW_VALUES, RowBuffer
-from novikoff.learn.run import Run, overflow
+from novikoff.learn.run import Run
 from novikoff.learn.scaling import Scaling
 
 REMEMBERED_PASSES = 1 << 20  # summed over the lanes

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.matrix import overflow
 from novikoff.data.source import Array, Block
 from novikoff.engine import records
 from novikoff.engine.counting import count_mistakes
@@ -14,7 +15,7 @@ from novikoff.engine.sweep import advance
 from novikoff.learn.loop import DEFAULT_PASSES
 from novikoff.learn.options import Settings
 from novikoff.learn.passes import sweeper_for
-from novikoff.learn.run import Run, overflow
+from novikoff.learn.run import Run
 from novikoff.learn.sweeper import WORK_PER_CALL
 
 MOST_PASSES = 1_000_000

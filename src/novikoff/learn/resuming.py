@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from novikoff.data.labels import positions
-from novikoff.data.matrix import as_matrix, check_finite, is_sparse
+from novikoff.data.matrix import as_matrix, check_finite, is_sparse, stacked
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.errors import InputError
 from novikoff.learn import outcome
@@ -55,7 +55,7 @@ class Origin:
         return origin
 
     def measured(self, source: Source, settings: Settings, weights: Array | None) -> Self:
-        scaling = Scaling.of(source, settings.fit_intercept, narrow=True)
+        scaling = Scaling.of_used_columns(source, settings.fit_intercept)[0]
         if self.has_margin or weights is None:
             return replace(self, scaling=scaling)
         # Such weights may need a far cell as it is to get its row right, so none is clipped.
@@ -230,16 +230,11 @@ def _joined(calls: list[tuple[Matrix, Array, Array | None]], classes: Array) -> 
     codes = positions(np.concatenate(labels), classes)
     if len(calls) == 1:
         return Block(as_matrix(parts[0]), codes, weights[0])
-    if any(map(is_sparse, parts)):
-        from scipy.sparse import csr_array, vstack
-
-        X = vstack([part if is_sparse(part) else csr_array(part) for part in parts])
-    else:
-        X = np.concatenate(parts)
+    X = as_matrix(stacked(parts))
     if all(given is None for given in weights):
-        return Block(as_matrix(X), codes)
+        return Block(X, codes)
     filled = [np.ones(len(y)) if w is None else w for y, w in zip(labels, weights, strict=True)]
-    return Block(as_matrix(X), codes, np.concatenate(filled))
+    return Block(X, codes, np.concatenate(filled))
 
 
 def _refusal(options: Options) -> str | None:

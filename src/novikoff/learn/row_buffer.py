@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from novikoff.data.matrix import as_matrix, check_finite
+from novikoff.data.matrix import as_matrix, overflow
 from novikoff.data.source import Array, Block, Matrix
 from novikoff.engine.columns import gather_scaled, gather_scaled_sparse
 from novikoff.engine.rows import Sparse, as_rows
-from novikoff.learn.run import Run, overflow
+from novikoff.learn.run import Run
 from novikoff.learn.scaling import LONG_ROW, SQUARED_LENGTH, Scaling
 from novikoff.learn.sweeper import Sweeper
 
@@ -51,8 +51,7 @@ class RowBuffer:
             values[:], rows.indices[:size] = X.data[:size], X.indices[:size]
             rows.indptr[:] = X.indptr
         if not math.isfinite(squares := float(np.vdot(values, values))):
-            check_finite(X)
-            raise overflow()
+            raise overflow(X)
         self._pass(squares, codes, weights)
 
     def pass_over_scaled(self, X: Matrix, codes: Array | list[int]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.data.matrix import is_sparse
+from novikoff.data.matrix import is_sparse, overflow
 from novikoff.data.source import Array, Block, Matrix
 from novikoff.engine import records
 from novikoff.engine.records import Joint, Penalty, Rule, Sides, State
@@ -267,9 +267,3 @@ def _cut(lines: Array, columns: Array | None) -> Array:
 def length_bound(weights: Array) -> float:
     """No line of the weights is longer than this."""
     return np.abs(weights).sum(axis=1).max()
-
-
-def overflow() -> InputError:
-    return InputError(
-        _("Floating-point overflow: the values or the step are too large. Scale the columns down.")
-    )

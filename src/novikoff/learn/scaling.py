@@ -11,13 +11,18 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.data.matrix import check_finite, is_sparse, narrowed, widened, without_empty_columns
+from novikoff.data.matrix import (
+    is_sparse,
+    narrowed,
+    overflow,
+    widened,
+    without_empty_columns,
+)
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.engine import records
 from novikoff.engine.columns import gather_scaled, gather_scaled_sparse, sum_deviations
 from novikoff.engine.orders import draw_order
 from novikoff.engine.rows import Sparse, as_rows
-from novikoff.learn.run import overflow
 from novikoff.util.threads import ahead
 
 # Of a typical scaled row with its constant 1: b then learns fast enough, and does not wander.
@@ -49,13 +54,15 @@ class Scaling:
     width: int = 0  # the number of all columns, where `columns` is set
 
     @classmethod
-    def of(cls, source: Source, centred: bool, narrow: bool = False) -> "Scaling":
-        """From a sample. Columns that are mostly zero are not centred, so sparse rows stay so.
+    def of_used_columns(cls, source: Source, centred: bool) -> tuple["Scaling", Source]:
+        """Where most columns are empty, the scaling of the others, and the rows with only those."""
+        used, columns = without_empty_columns(source)
+        return replace(cls.of(used, centred), columns=columns, width=source.n_features), used
 
-        With `narrow`, scaled rows may leave out the columns that the source never uses.
-        """
-        used, columns = without_empty_columns(source) if narrow else (source, None)
-        block = used.sample()
+    @classmethod
+    def of(cls, source: Source, centred: bool) -> "Scaling":
+        """From a sample. Columns that are mostly zero are not centred, so sparse rows stay so."""
+        block = source.sample()
         chosen = _sample(block.X)
         with np.errstate(all="ignore"):
             centre, deviation, share = _measure(block, chosen, centred)
@@ -72,7 +79,7 @@ class Scaling:
         scale = np.sqrt((SQUARED_LENGTH - 1) / squared_length) / unit
         mean_weight = 1.0 if block.weights is None else float(block.weights.mean())
         values = float(share[varies].sum())
-        return cls(centre, scale, reach, mean_weight or 1.0, values, columns, source.n_features)
+        return cls(centre, scale, reach, mean_weight or 1.0, values)
 
     @cached_property
     def centred(self) -> Array:
@@ -99,11 +106,12 @@ class Scaling:
         positions = block.rows if chosen is None else block.positions(chosen)
         chosen = np.arange(len(block.y), dtype=np.uint32) if chosen is None else chosen
         squares = np.empty(len(chosen))
-        X = block.X if self.columns is None else narrowed(block.X, self.columns)
+        X = block.X
+        if self.columns is not None and X.shape[1] == self.width:
+            X = narrowed(X, self.columns)
         X = self._rows(X, chosen, np.float64 if small else np.float32, squares)
         if not np.isfinite(squares.sum()):
-            check_finite(block.X, block.start)
-            raise overflow()
+            raise overflow(block.X, block.start)
         weights = None if block.weights is None else block.weights[chosen] / self.mean_weight
         if (longest := squares.max(initial=0)) >= LONG_ROW * SQUARED_LENGTH:
             # Powers of two, since the last digits of a length depend on the order of its sum.
@@ -165,8 +173,7 @@ def _measure(block: Block, chosen: Array, centred: bool) -> tuple[Array, Array, 
         sum_deviations(rows, chosen, centre, REACH * deviation, sums)
         counts, totals, largest, others = sums
         if not np.isfinite(totals.sum() + others.sum()):
-            check_finite(block.X, block.start)
-            raise overflow()
+            raise overflow(block.X, block.start)
         if round_number == 0:
             full = centred & (counts > n / 2)
             share, zeros = np.where(full, 1.0, counts / n), (n - counts) * full

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from novikoff.data.matrix import check_finite, is_sparse
+from novikoff.data.matrix import is_sparse, overflow
 from novikoff.data.source import Array, Block
 from novikoff.engine import jit, records, sweep
 from novikoff.engine.counting import count_mistakes, try_pocket
@@ -16,7 +16,7 @@ from novikoff.engine.records import Data, Penalty, State, Workspace
 from novikoff.engine.rows import as_rows, frozen, largest_squared_length
 from novikoff.engine.simd.blocks import SPARE_SCORES
 from novikoff.errors import InputError
-from novikoff.learn.run import Run, overflow
+from novikoff.learn.run import Run
 from novikoff.model.scoring import EPSILON
 from novikoff.util.language import _
 
@@ -146,8 +146,7 @@ class Sweeper:
         block, rule, rows = self.block, self.rule, as_rows(self.block.X)
         radius = radius or math.sqrt(self._largest_squared_length(rows) + 1.0)
         if not math.isfinite(radius):
-            check_finite(block.X, block.start)
-            raise overflow()
+            raise overflow(block.X, block.start)
         return Data(
             rows=rows,
             labels=frozen(block.y),

@@ -1,19 +1,20 @@
 """Every update of a run. Only the updated rows are stored; weights are replayed on demand."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from novikoff.data.matrix import is_sparse
+from novikoff.data.matrix import stacked
 from novikoff.data.source import Array, Matrix
 from novikoff.engine import jit
 from novikoff.engine.rows import as_rows
 from novikoff.engine.update import replay
 from novikoff.learn.run import Run
 from novikoff.learn.scaling import Scaling
+from novikoff.model.residue import Residue, cleared
 from novikoff.util.files import PathLike, csv_file
 from novikoff.util.language import _, pgettext
 from novikoff.util.text import inert, number, table_lines
@@ -97,7 +98,7 @@ class Trace(Sequence[Step]):
             unit=run.unit,
             bias_input=run.rule.bias_input,
             start=recorder.start,
-            row_values=_stacked(recorder.rows) if recorder.rows else None,
+            row_values=stacked(recorder.rows) if recorder.rows else None,
             slots=slots[entries["row"]] if recorder.rows else slots,
             snapshots=snapshots,
         )
@@ -144,6 +145,20 @@ class Trace(Sequence[Step]):
             batch = np.asarray(updates[first : first + size], np.int64)
             yield from map(self._step, batch.tolist(), self._replay(weights, done, batch + 1))
             done = int(batch[-1]) + 1
+
+    def shown(self, steps: Iterable[Step]) -> list[Step]:
+        """The Steps as tables print them, with zero for what rounding left of zero."""
+        largest_step = abs(self.changes).max(initial=0) * self.unit
+        residue = Residue(None if self.units else self.row_values, largest_step)
+        largest_score = abs(self.scores).max(initial=0)
+
+        def tidy(step: Step) -> Step:
+            if step.w is None:  # with a kernel, the terms of a score are not kept
+                return replace(step, score=step.score and float(cleared(step.score, largest_score)))
+            w, b = residue.of_plane(step.w, step.b)
+            return replace(step, w=w, b=b, score=step.score and residue.of_score(step.score, w))
+
+        return list(map(tidy, steps))
 
     def __len__(self) -> int:
         return self.n_updates + (self.returned is not None)
@@ -224,10 +239,10 @@ class Trace(Sequence[Step]):
     def _cells(
         self, row_numbers: RowNumbers | None, more: More | None
     ) -> tuple[list[str], list[list[str]]]:
-        shown: Any = range(self.n_updates)
+        updates: Any = range(self.n_updates)
         cut = self.n_updates > FIRST_SHOWN + LAST_SHOWN
-        shown = [*shown[:FIRST_SHOWN], *shown[-LAST_SHOWN:]] if cut else shown
-        steps = [*self.steps(shown), *filter(None, [self.returned])]
+        updates = [*updates[:FIRST_SHOWN], *updates[-LAST_SHOWN:]] if cut else updates
+        steps = self.shown([*self.steps(updates), *filter(None, [self.returned])])
         table = [self.fields(step, row_numbers, more) for step in steps]
         if self.returned is not None:
             table[-1]["update"] = _(table[-1]["update"])
@@ -308,11 +323,3 @@ def _brief(value: Any) -> str:
         shown = [_brief(item) for item in value[:VALUES_SHOWN]]
         return f"({', '.join(shown + ['...'] * (len(value) > VALUES_SHOWN))})"
     return "" if value is None else number(value) if isinstance(value, float) else str(value)
-
-
-def _stacked(parts: list[Matrix]) -> Matrix:
-    if is_sparse(parts[0]):
-        from scipy.sparse import vstack
-
-        return vstack(parts, format="csr")
-    return np.concatenate(parts)

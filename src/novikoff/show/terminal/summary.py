@@ -96,7 +96,8 @@ def fit_facts(fit: Fit, data: Any, bound: Bound | str | None = None) -> Facts:
     result, model = fit.outcome, fit.model
     facts = [*data_facts(data), (_("Classes"), _classes(fit))]
     if isinstance(model, LinearModel):
-        facts += _linear_facts(model, _some_rows(data))
+        rows = _some_rows(data)
+        facts += _linear_facts(fit.residue(rows).of_model(model), rows)
     else:
         facts.append((_("Model"), model.description))  # type: ignore[attr-defined]
     if fit.settings.keep in KEPT and fit.settings.goal is None:

@@ -13,6 +13,7 @@ from novikoff.evaluate.bound import Bound
 from novikoff.learn.fit import Fit
 from novikoff.learn.outcome import History
 from novikoff.learn.trace import More
+from novikoff.model.residue import cleared
 from novikoff.show.terminal.console import note, say, say_table
 from novikoff.show.terminal.row_names import numbering
 from novikoff.util.files import PathLike
@@ -46,10 +47,11 @@ def trace_json(fit: Fit, data: Any, bound: Bound | str | None) -> list[dict[str,
 def say_history(history: History) -> None:
     assert history.errors is not None and history.loss is not None
     shown = np.unique(np.linspace(0, len(history) - 1, PASSES_SHOWN).round().astype(int))
+    loss = cleared(history.loss, history.loss.max())
     say_table(
         [_("pass"), _("updates made"), _("errors left"), _("loss L(w, b)")],
         [
-            [at + 1, history.updates[at], history.errors[at], number(history.loss[at])]
+            [at + 1, history.updates[at], history.errors[at], number(loss[at])]
             for at in shown.tolist()
         ],
     )
