@@ -9,9 +9,9 @@ from novikoff.data.source import Array, Block, Source
 from novikoff.errors import InputError
 from novikoff.proof.frame import Spread, measure
 from novikoff.proof.signed_rows import Demands, join
-from novikoff.proof.solvers.search import POOL_ROWS, pool_size
+from novikoff.proof.solvers.search import POOL_ROWS, POOL_VALUES, pool_size
 
-ROUGH_VALUES = 1 << 22  # that the rough plane is fitted to
+WHOLE_VALUES = 1 << 24  # the most in rows that are worked on all at once, and not by way of a pool
 DENSE_COLUMNS = 1024  # the most for which the sample is worked on as a dense table
 
 
@@ -24,7 +24,7 @@ class Overview:
             ).block()
         else:
             first = next(block for block in source.blocks() if len(block.y))
-            few = len(first.y) <= 2 * pool_size(first.X, source.n_classes)
+            few = len(first.y) <= 2 * pool_size(first.X, source.n_classes, WHOLE_VALUES // 2)
             self.sample = first if few else _share(len(first.y), source.n_classes, first).block()
         self.whole = len(self.sample.y) == source.n_rows
         try:
@@ -41,7 +41,7 @@ class Overview:
     def rough_plane(self) -> Array:
         """A line for each class: least squares on the sample or, if too wide, the nearest mean."""
         frame = self.rough.frame(True)
-        enough = min(pool_size(self.sample.X, 2), max(POOL_ROWS, ROUGH_VALUES // len(frame.factor)))
+        enough = min(pool_size(self.sample.X, 2), max(POOL_ROWS, POOL_VALUES // len(frame.factor)))
         some = slice(None, None, max(1, len(self.sample.y) // enough))
         X = frame.rows(self.sample.X[some])
         members = (self.sample.y[some, None] == np.arange(self.source.n_classes)).astype(float)
@@ -64,7 +64,7 @@ def _share(n_rows: int, n_classes: int, block: Block) -> Demands:
     n = len(block.y)
     count = min(n, -(-n * pool_size(block.X, n_classes) // n_rows))
     at = np.arange(count) * n // max(count, 1)
-    return Demands(block.X[at], block.y[at], block.y[at], block.positions(at))
+    return Demands.of(block, at, block.y[at])
 
 
 def _require_finite(block: Block) -> None:

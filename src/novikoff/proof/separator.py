@@ -186,7 +186,9 @@ class Solver:
 
     def _by_search(self, frame: Frame, patient: bool) -> Finding | None:
         """If `patient`, an answer that does not hold up is followed by a more careful search."""
-        guide = None if self.survey.whole or not (self.sample.y >= 0).any() else self._rough()
+        # A rough plane picks the first rows. One question on few rows would not repay it.
+        guided = self.sides is not None or not self.survey.whole
+        guide = self._rough() if guided and (self.sample.y >= 0).any() else None
         search = self._begin(frame, self.slack)
         for slack in dict.fromkeys([self.slack, WIDEST] if patient else [self.slack]):
             search.slack = slack

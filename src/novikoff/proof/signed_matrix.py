@@ -70,7 +70,7 @@ class SignedMatrix:
     def times(self, w: Array) -> Array:
         """Z w"""
         if self.n_classes == 2:
-            return (self.X @ w) * (self.y - self.rivals)
+            return (self.X @ w) * self._signs
         table, every = self.X @ w.reshape(self.n_classes, -1).T, np.arange(len(self))
         return table[every, self.y] - table[every, self.rivals]
 
@@ -117,10 +117,15 @@ class SignedMatrix:
             X = X * np.sqrt(weights[rows, None])
         return dense(X.T @ X)
 
+    @cached_property
+    def _signs(self) -> Array:
+        """Of two classes: the books' y, which is +1 or -1."""
+        return (self.y - self.rivals).astype(np.float64)
+
     def _amounts(self, weights: Array) -> Array:
         """How much of each row goes to each line of weights."""
         if self.n_classes == 2:
-            return weights * (self.y - self.rivals)
+            return weights * self._signs
         amounts, every = np.zeros((self.n_classes, len(self))), np.arange(len(self))
         amounts[self.y, every], amounts[self.rivals, every] = weights, -weights
         return amounts

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from novikoff.data.labels import leads
 from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array, Block, Matrix
 
@@ -23,6 +24,11 @@ class Demands:
     y: Array
     rivals: Array
     rows: Array  # positions in the whole data
+
+    @classmethod
+    def of(cls, block: Block, at: Array, rivals: Array) -> "Demands":
+        """The block's rows `at`, each against its entry in `rivals`."""
+        return cls(block.X[at], block.y[at], rivals, block.positions(at))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -84,16 +90,7 @@ def scores(X: Matrix, plane: Array) -> Array:
 
 def margins(X: Matrix, y: Array, plane: Array) -> tuple[Array, Array]:
     """By how much each row's class leads its best rival, and that rival."""
-    table = scores(X, plane)
-    if len(plane) == 1:
-        lead, rivals = table[:, 0], 1 - y
-        lead *= y - rivals
-    else:
-        every = np.arange(len(y))
-        own = table[every, y]
-        table[every, y] = -np.inf
-        rivals = table.argmax(axis=1)
-        lead = own - table[every, rivals]
+    lead, rivals = leads(scores(X, plane), y)
     if y.min(initial=0) < 0:
         lead[y < 0] = np.inf
     return lead, rivals
@@ -112,7 +109,7 @@ def worst_rows(plane: Array, count: int, block: Block) -> tuple[Demands, Array]:
     lead, rivals = margins(block.X, block.y, plane)
     lead[np.isnan(lead)] = -np.inf
     at = lowest(lead, count)
-    return Demands(block.X[at], block.y[at], rivals[at], block.positions(at)), lead[at]
+    return Demands.of(block, at, rivals[at]), lead[at]
 
 
 def worst_demands(
@@ -122,12 +119,12 @@ def worst_demands(
     table, every = scores(block.X, plane), np.arange(len(block.y))
     if len(plane) == 1:
         table = np.column_stack([np.zeros(len(table)), table])
-    leads = table[every, block.y, None] - table
-    leads[np.isnan(leads)] = -np.inf
-    leads[every, block.y] = leads[block.y < 0] = leads[leads >= below] = np.inf
-    at, rivals = np.divmod(lowest(leads.ravel(), count), table.shape[1])
+    lead = table[every, block.y, None] - table
+    lead[np.isnan(lead)] = -np.inf
+    lead[every, block.y] = lead[block.y < 0] = lead[lead >= below] = np.inf
+    at, rivals = np.divmod(lowest(lead.ravel(), count), table.shape[1])
     X = block.X if np.array_equal(at, every) else block.X[at]
-    return Demands(X, block.y[at], rivals, block.positions(at)), leads[at, rivals]
+    return Demands(X, block.y[at], rivals, block.positions(at)), lead[at, rivals]
 
 
 def worst_of_all(found: Iterable[tuple[Demands, Array]], count: int) -> tuple[Demands, Array]:

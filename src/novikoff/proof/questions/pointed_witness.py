@@ -35,7 +35,7 @@ def pointed(witness: Weighted, survey: Overview, judge: Judge) -> Weighted:
 
     positions = sample.positions(np.arange(len(sample.y)))
     at = np.flatnonzero(np.isin(sample.y, pair) & ~np.isin(positions, rows.rows))
-    more = Demands(sample.X[at], sample.y[at], pair.sum() - sample.y[at], positions[at])
+    more = Demands.of(sample, at, pair.sum() - sample.y[at])
     every = join([rows, more])
     sides = (every.y == pair[1]).astype(int)
     Z = signed_rows(

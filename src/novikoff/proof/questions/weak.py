@@ -169,5 +169,5 @@ def _short(frame: Frame, planes: Array, block: Block) -> tuple[Demands, Array, A
         open_leads = np.where(live, leads[:, 0], np.inf)
         lead[span], rivals[span] = open_leads.min(axis=1), open_leads.argmin(axis=1)
     at = lowest(np.where(lead < 0.5, lead, np.inf), NEW_ROWS)
-    worst = Demands(block.X[at], block.y[at], rivals[at], block.positions(at))
+    worst = Demands.of(block, at, rivals[at])
     return worst, lead[at], block.positions(np.flatnonzero(lead < np.inf))

@@ -36,9 +36,7 @@ def twins(block: Block) -> Weighted | None:
     for place in np.flatnonzero(alike)[:100]:
         at = order[place : place + 2]
         if np.array_equal(*dense(X[at])):
-            return Demands(X[at], block.y[at], block.y[at[::-1]], block.positions(at)), np.ones(
-                2
-            ) / 2
+            return Demands.of(block, at, block.y[at[::-1]]), np.full(2, 0.5)
     return None
 
 

@@ -76,4 +76,4 @@ def _short_rows(plane: Array, level: int, count: int, block: Block) -> tuple[Dem
             if (excess := own - best - (level << -shift)) <= 0:
                 lead[row] = excess / (1 << (power - shift))
     at = lowest(lead, count)
-    return Demands(block.X[at], block.y[at], rivals[at], block.positions(at)), lead[at]
+    return Demands.of(block, at, rivals[at]), lead[at]

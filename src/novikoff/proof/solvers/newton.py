@@ -2,12 +2,16 @@
 
 A row's shortfall is max(0, 1 - z·w). On separable data the sum of their squares falls to zero. On
 other data only its slope does, and that slope is the rows z weighted by their shortfalls: so these
-weights are a witness. A faint ridge on w makes the least of the sum the widest plane.
+weights are a witness.
 
 Plain steps come first. Each solves least squares on the short rows, whose Gram matrix changes
 little from step to step. They stall when many rows sit at the kink, where z·w = 1. Smooth steps
 then round the kink off and sharpen it again by degrees: Mehrotra's interior-point method.
+
+For the widest plane, smooth steps go on from any separator, with a faint ridge that shortens w.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -21,6 +25,7 @@ from novikoff.util.language import N_
 
 # Ridges are shares of a row's squared length. The last one hides margins below 1e-6 of a row.
 FIRST_RIDGE, LAST_RIDGE = 0.03, 1e-13
+GIVE = 1e-3  # the most that the rows' shortfalls add up to, under the ridge that widens a plane
 CLEAR = 0.2  # the least z·w of a plane that will do, when any plane will
 STALLED = 0.5  # the length of a plain step, as a share of Newton's own, that counts as a stall
 SHARP = 1e-11  # the rounding of the kink at which the shortfalls are taken for a witness
@@ -59,11 +64,10 @@ class Newton:
         self.steps += 1
         if self.steps > MOST_SOLVES or not 0 < self._size < np.inf:
             raise Stuck
-        if slack > ROUGH:
-            return self._any_plane()
-        self.w[:] = 0
-        if witness := self._smooth_steps(np.arange(len(self.Z)), slack):
+        witness = self._any_plane()
+        if witness or slack > ROUGH:
             return witness
+        self._widen(slack)
         # Many rows on one face, as with categories, can take turns for ever.
         ceiling = 1 / np.linalg.norm(self.w)
         self._setbacks += bool(ceiling > 0.999 * self._ceiling)
@@ -93,7 +97,7 @@ class Newton:
                 near = common[np.arange(count) * len(common) // count] if many else worst
             if np.count_nonzero(short > 1) > n / 8:  # it ran far off to separate only some rows
                 self.w[:] = start
-            if witness := self._smooth_steps(near, None):
+            if witness := self._separate(near):
                 return witness
             short = 1 - self.Z.times(self.w)
         raise Stuck
@@ -132,33 +136,50 @@ class Newton:
             stalls += bool(length < STALLED or changed < n / 50)
         return short
 
-    def _smooth_steps(self, near: Array, slack: float | None) -> tuple[Array, Array] | None:
-        """Solve for the rows `near`: within `slack` of the widest plane, or with None any plane.
-
-        Each row has a shortfall u and a surplus s, with u - s = 1 - z·w and u s = 1 at first.
-        """
+    def _separate(self, near: Array) -> tuple[Array, Array] | None:
+        """Reach a plane that clears the rows `near`, or return a witness among them."""
         Z = self.Z if len(near) == len(self.Z) else self.Z.take(near)
-        w, ridge = self.w, LAST_RIDGE * self._size
-        short = 1 - Z.times(w)
-        u = np.maximum(short, 0) + 2 / (np.hypot(short, 2) + np.abs(short))
-        s = 1 / u
-        for step in range(MOST_SMOOTH_STEPS):
-            self._hold(near, u)
-            slope, least = Z.combined(u), Z.times(w).min()
-            if slack is None and least >= CLEAR:
-                return None
-            ceiling = np.linalg.norm(slope) / u.sum()  # on the margin of any plane
-            if slack is not None and least > (1 - slack) * ceiling * np.linalg.norm(w) > 0:
-                w /= least
+        short = 1 - Z.times(self.w)
+        first = np.maximum(short, 0) + 2 / (np.hypot(short, 2) + np.abs(short))  # so that u s = 1
+        for u, s, _ in self._smooth_steps(Z, near, first, 1 / first, LAST_RIDGE * self._size):
+            least = Z.times(self.w).min()
+            if least >= CLEAR:
                 return None
             if least <= 0 and u @ s < SHARP * len(u):
                 used = u > DECISIVE * s  # a row that ends at the kink has u and s alike
                 return near[used], u[used]
-            self._spend(Z, len(Z), step)
-            dw, du, ds = _smooth_step(Z, slope - ridge * w, u, s, ridge)
-            w += dw
-            u, s = u + du, s + ds
         raise Stuck
+
+    def _widen(self, slack: float) -> None:
+        """Go from a separator to a plane within `slack` of the widest."""
+        Z, w = self.Z, self.w
+        ridge = GIVE / (w @ w)
+        w *= 2  # every row starts well clear of the kink
+        surplus = Z.times(w) - 1
+        first = GIVE / surplus / (1 / surplus).sum()
+        for u, _, slope in self._smooth_steps(Z, np.arange(len(Z)), first, surplus + first, ridge):
+            least = Z.times(w).min()
+            ceiling = np.linalg.norm(slope) / u.sum()  # on the margin of any plane
+            if least > (1 - slack) * ceiling * np.linalg.norm(w) > 0:
+                w /= least
+                return
+        raise Stuck
+
+    def _smooth_steps(
+        self, Z: SignedMatrix, rows: Array, u: Array, s: Array, ridge: float
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Move w, and before each step yield u, s and the slope. Z holds the `rows` of `self.Z`.
+
+        Each row has a shortfall u and a surplus s, both positive, with u - s = 1 - z·w.
+        """
+        for step in range(MOST_SMOOTH_STEPS):
+            self._hold(rows, u)
+            slope = Z.combined(u)
+            yield u, s, slope
+            self._spend(Z, len(Z), step)
+            dw, du, ds = _smooth_step(Z, slope - ridge * self.w, u, s, ridge)
+            self.w += dw
+            u, s = u + du, s + ds
 
     def _hold(self, rows: Array, weights: Array) -> None:
         heaviest = lowest(-weights, 2 * len(self.w) + 16)

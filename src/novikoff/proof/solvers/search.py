@@ -26,15 +26,15 @@ from novikoff.proof.solvers.active_set import ActiveSet
 from novikoff.proof.solvers.method import Method, choose
 from novikoff.util.language import N_
 
-POOL_ROWS, POOL_VALUES = 2048, 1 << 23
+POOL_ROWS, POOL_VALUES = 2048, 1 << 22
 MOST_HANDED = 2048  # rows that the active set takes over from another method
 MOST_PASSES = 200
 GATHERING = 40  # multiply-adds that it is worth to gather, move and scale one value
 
 
-def pool_size(X: Matrix, n_classes: int) -> int:
+def pool_size(X: Matrix, n_classes: int, values: int = POOL_VALUES) -> int:
     wanted = 12 * X.shape[1] * n_classes
-    return max(POOL_ROWS, min(wanted, POOL_VALUES // row_size(X)))
+    return max(POOL_ROWS, min(wanted, values // row_size(X)))
 
 
 class Search:
@@ -95,7 +95,7 @@ class Search:
         if always or np.count_nonzero(lead <= 0) >= 0.9 * size:
             at = np.union1d(lowest(lead, size // 2), lowest(np.abs(lead), 3 * size + 32))
             self.method = ActiveSet(self.effort)
-            self.solve(Demands(pool.X[at], pool.y[at], rivals[at], pool.positions(at)))
+            self.solve(Demands.of(pool, at, rivals[at]))
 
     @property
     def _slack(self) -> float:
@@ -111,18 +111,20 @@ class Search:
                 return
             self.effort.spend(source.n_rows * row_size(self.pool.X) * (self.n_classes - 1))
             self.effort.report(N_("Passes over the rows"), number)
-            plane = self.plane
-            worst, lead = worst_of_all(source.map(partial(worst_rows, plane, count)), count)
-            self.scored = plane, lead.min()
-            if lead.min() >= 1 - self._slack:
-                return
-            # Rows that were near the plane stay, or it would swing back over them.
-            near = join([worst, worst_rows(self.plane, count // 2, self.pool)[0]])
-            self.pool = near.take(np.unique(near.rows, return_index=True)[1]).block()
-            if not self.fit():
-                self.scored = plane, lead.min()
+            self.scored = scored = self.plane, self._refill(source, count)
+            if scored[1] >= 1 - self._slack or not self.fit():
+                self.scored = scored  # `fit` has scored only the pool
                 return
         raise Stuck
+
+    def _refill(self, source: Source, count: int) -> float:
+        """The plane's least lead. If that is too small, the `count` worst rows enter the pool."""
+        worst, lead = worst_of_all(source.map(partial(worst_rows, self.plane, count)), count)
+        if lead.min() < 1 - self._slack:
+            # Rows that were near the plane stay, or it would swing back over them.
+            worst = join([worst, worst_rows(self.plane, count // 2, self.pool)[0]])
+            self.pool = worst.take(np.unique(worst.rows, return_index=True)[1]).block()
+        return float(lead.min())
 
     def fit(self, guide: Array | None = None) -> bool:
         """Solve for the pool, and tell whether that moved the plane."""
@@ -135,7 +137,7 @@ class Search:
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
             plane = self.plane
-            self.scored = plane, worst_rows(plane, 1, self.pool)[1].min(initial=np.inf)
+            self.scored = plane, margins(self.pool.X, self.pool.y, plane)[0].min(initial=np.inf)
             if self.scored[1] >= 1 - self._slack:
                 break
             if not self.solve(self.method.next_demands(plane, self.pool, self._slack)[0]):
@@ -156,7 +158,7 @@ class Search:
     def solve(self, new: Demands) -> bool:
         """Solve for the rows that hold the plane together with `new`, and tell if it moved."""
         if self.working is not None:
-            held = self.working.take(self.method.members)
+            held = self.working = self.working.take(self.method.members)  # lets go of the rest
             known = set(held.keys(self.n_classes).tolist())
             fresh = [key not in known for key in new.keys(self.n_classes).tolist()]
             new = join([held, new.take(np.flatnonzero(fresh))])
