@@ -26,8 +26,7 @@ from novikoff.proof.sample import Overview
 from novikoff.proof.separator import Solver
 from novikoff.proof.whole_numbers import EXACT, true_of_given
 
-# What `ration` allows each further question: a multiple of the verdict's work, or a moment.
-RATION, LEAST_RATION = 1, 2e9
+LEAST_RATION = 6e8  # work that is over in a few tenths of a second, and finishes small tables
 
 
 class Decision:
@@ -73,7 +72,7 @@ class Decision:
     def ration(self) -> None:
         """Unless a budget was given, let each further question cost about what the verdict did."""
         if self._budget is None:
-            self._ration = max(RATION * self._judge.effort.spent, LEAST_RATION)
+            self._ration = max(self._judge.effort.spent, LEAST_RATION)
 
     # Novikoff's theorem
 

@@ -29,8 +29,8 @@ def least_margin(
     """A number that is above, at or below `level` as the rows' least margin is.
 
     `plane` is floats or Python integers, with one line for two classes and one a class for more.
-    Rows labelled -1 are left out. Unless it is below `level`, the number is a lower bound on every
-    margin, and with `sharp` a close one.
+    Rows labelled -1 are left out. Unless it is below `level`, which is zero or more, the number is
+    a lower bound on every margin, and with `sharp` a close one.
     """
     if plane.dtype != object and not np.isfinite(plane).all():
         return Fraction(-1)
@@ -122,6 +122,8 @@ def _least_in_block(plane: Array, level: Fraction, sharp: bool, block: Block) ->
         y = block.y[span]
         with np.errstate(all="ignore"):
             lead, error = _leads_within(X, y, near, sizes)
+            if ((lead < -error) & (y >= 0)).any():  # plainly wrong, so integers can be spared
+                return Fraction(-1)
             low = np.nextafter(lead - error, -np.inf)
             trusted = low > np.maximum(error, bar)
             if sharp and (trusted & (y >= 0)).any():
