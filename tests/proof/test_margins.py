@@ -11,7 +11,7 @@ from sklearn import datasets
 from sklearn.svm import SVC
 
 from novikoff import read, separability
-from novikoff.proof.questions.chance import chance_of_separating
+from novikoff.proof.separability import chance_of_separating
 
 BOOK = np.array([[3, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])
 

@@ -50,7 +50,7 @@ def bound_of(fit: Fit, progress: Any = None) -> Bound | str:
     proof: Any = separability(
         fit.problem.source, fit_intercept=fit.settings.fit_intercept, progress=progress
     )
-    if proof.verdict != "separable":
+    if not proof.separable:
         said = _("The theorem needs separable data, and the verdict on this data is: {verdict}.")
         return said.format(verdict=_(proof.verdict))
     if proof.mistake_bound == np.inf:

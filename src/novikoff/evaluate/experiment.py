@@ -13,13 +13,13 @@ from novikoff.data.dataset import Dataset
 from novikoff.data.labels import as_labels, codes_to_test, positions
 from novikoff.data.matrix import as_matrix
 from novikoff.data.problem import Problem
-from novikoff.data.source import Array, ArraySource, Block, Progress
+from novikoff.data.source import Array, ArraySource, Block, Progress, Source
 from novikoff.errors import InputError
 from novikoff.fitting import fit
 from novikoff.learn.loop import Onlookers
 from novikoff.learn.options import Options
-from novikoff.learn.plan import Plan
 from novikoff.learn.repeats import RESULT, can_repeat, repeated
+from novikoff.learn.settings import Settings
 from novikoff.model.base import as_prepared
 from novikoff.model.confusion import evaluate_block
 from novikoff.util.language import _
@@ -99,11 +99,13 @@ def run_experiment(
         wanted = _("An experiment makes from 1 to {most:,} runs, not {runs!r}.")
         raise InputError(wanted.format(most=MOST_RUNS, runs=runs))
     single = replace(options, n_jobs=1, trace=False, history=False)
-    single = single if single.particular or single.goal != "auto" else replace(single, tol=None)
-    plan, test_block = Plan.of(problem, single), None if test is None else _block(test, problem)
-    seeds = (plan.settings.seed + np.arange(runs)) % (1 << 32)
+    if single.goal == "auto" and not single.particular:
+        single = replace(single, tol=None)  # which asks for a classic run
+    weighted, settings = single.applied_to(problem)
+    test_block = None if test is None else _block(test, problem)
+    seeds = (settings.seed + np.arange(runs)) % (1 << 32)
     abandoned = threading.Event()
-    work = _runner(problem, single, plan, test_block, abandoned)
+    work = _runner(problem, single, settings, weighted.training, test_block, abandoned)
 
     # Batches grow until each takes a moment: long enough to be cheap, short enough for Ctrl-C.
     parts, done, size = [], 0, options.threads
@@ -123,20 +125,25 @@ def run_experiment(
         seeds=seeds,
         updates=results["updates"],
         passes=results["passes"],
-        training_error=results["training_errors"] / plan.problem.source.n_rows,
+        training_error=results["training_errors"] / weighted.source.n_rows,
         test_error=None if test_block is None else results["test_errors"] / len(test_block.y),
     )
 
 
 def _runner(
-    problem: Problem, options: Options, plan: Plan, test: Block | None, abandoned: threading.Event
+    problem: Problem,
+    options: Options,
+    settings: Settings,
+    rows: Source,
+    test: Block | None,
+    abandoned: threading.Event,
 ) -> Callable[[Array], Array]:
-    assert isinstance(plan.source, ArraySource)
-    block = plan.source.block
+    assert isinstance(rows, ArraySource)
+    block = rows.block
     plain = options.form == "primal" and options.init == "zeros" and len(problem.classes) == 2
     known_labels = test is None or test.y.min() >= 0
-    if plain and known_labels and plan.settings.goal is None and can_repeat(plan.settings, block):
-        return partial(repeated, plan.settings, block, test or Block(block.X[:1], block.y[:1]))
+    if plain and known_labels and settings.goal is None and can_repeat(settings, block):
+        return partial(repeated, settings, block, test or Block(block.X[:1], block.y[:1]))
 
     def give_up_if_abandoned(*progress: Any) -> None:
         if abandoned.is_set():

@@ -38,9 +38,7 @@ class Predictions:
             "row": data.row_numbers,
             **({} if data.ids is None else {self.id_name: data.ids}),
             "prediction": classes[codes],
-            **dict(
-                zip(self.score_names, scores.T + 0.0, strict=True)
-            ),  # adding zero turns -0 into 0
+            **dict(zip(self.score_names, scores.T + 0.0, strict=True)),  # + 0.0 turns -0 into 0
         }
 
     def _id_and_label(self, data: Dataset, labels: Array) -> dict[str, Array]:

@@ -1,6 +1,8 @@
-"""The margin solver and the exact checker."""
+"""Verdicts on separability: solvers that find the evidence, and a checker that upholds it."""
 
-SEPARABLE = "separable"
-NOT_SEPARABLE = "not separable"
-ONLY_BY_ROUNDING = "separable only by rounding"
-UNDECIDED = "undecided"
+from novikoff.util.language import N_
+
+SEPARABLE = N_("separable")
+NOT_SEPARABLE = N_("not separable")
+ONLY_BY_ROUNDING = N_("separable only by rounding")
+UNDECIDED = N_("undecided")

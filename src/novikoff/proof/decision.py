@@ -2,18 +2,18 @@
 
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from novikoff.data.matrix import dense, widened, without_empty_columns
+from novikoff.data.matrix import dense, is_sparse, widened, without_empty_columns
 from novikoff.data.problem import Problem
-from novikoff.data.source import Array, Progress
+from novikoff.data.source import Array, ArraySource, Progress, Source
 from novikoff.errors import InputError
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker
 from novikoff.proof.certificate import mistake_bound
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Finding, Weighted
-from novikoff.proof.fingerprint import fingerprint
 from novikoff.proof.questions.margin import (
     Bracket,
     Widest,
@@ -27,6 +27,7 @@ from novikoff.proof.separator import Solver
 from novikoff.proof.whole_numbers import EXACT, true_of_given
 
 LEAST_RATION = 6e8  # work that is over in a few tenths of a second, and finishes small tables
+SAMPLED_VALUES = 1 << 16  # of a fingerprint
 
 
 class Decision:
@@ -46,7 +47,7 @@ class Decision:
         self.fit_intercept = fit_intercept
         self.reading = reading if isinstance(reading, dict) else None  # the options of `read`
         self._budget, self._progress = budget, progress
-        self._source, self._fingerprint = source, fingerprint(source)
+        self._source, self._fingerprint = source, _fingerprint(source)
         used, self._columns = without_empty_columns(source)  # the solver's memory follows the width
         if self._columns is not None and np.abs(used.sample().X.data).max() >= EXACT:
             used, self._columns = source, None  # such integers are looked up by their column
@@ -79,7 +80,7 @@ class Decision:
     @cached_property
     def radius(self) -> float:
         """R, the length of the longest row with its constant 1, rounded up."""
-        return checker.radius_ceiling(self._survey.source, self.fit_intercept)
+        return checker.radius_ceiling(self._overview.source, self.fit_intercept)
 
     @property
     def margin(self) -> float | None:
@@ -168,7 +169,8 @@ class Decision:
         return self._wide(np.atleast_2d(point))[0]
 
     @property
-    def _survey(self) -> Overview:
+    def _overview(self) -> Overview:
+        """For every later question, which must be about the rows that got the verdict."""
         self._require_unchanged()
         return self._surveyed
 
@@ -177,7 +179,7 @@ class Decision:
             raise InputError("X has changed since the verdict. Call separability again.")
 
     def _changed(self) -> bool:
-        return fingerprint(self._source) != self._fingerprint
+        return _fingerprint(self._source) != self._fingerprint
 
     def _effort(self, whole: bool = False) -> Effort:
         budget = self._budget if whole else self._ration
@@ -190,12 +192,12 @@ class Decision:
 
     @cached_property
     def _bracket(self) -> Bracket:
-        return novikoff_margin(self._survey, self._found, self._pool, self._effort())
+        return novikoff_margin(self._overview, self._found, self._pool, self._effort())
 
     @cached_property
     def _widest(self) -> Widest:
         return widest_plane(
-            self._survey, self._found, self._pool, self._effort(), lambda: self._bracket.direction
+            self._overview, self._found, self._pool, self._effort(), lambda: self._bracket.direction
         )
 
     @cached_property
@@ -205,7 +207,7 @@ class Decision:
         rows, weights = self._found.support
         if self.verdict == NOT_SEPARABLE:
             better = Finding(
-                NOT_SEPARABLE, support=pointed((rows, weights), self._survey, self._judge)
+                NOT_SEPARABLE, support=pointed((rows, weights), self._overview, self._judge)
             )
             asked = len(self.classes), self.fit_intercept, self._judge.effort
             rows, weights = true_of_given(better, self._given, *asked).support or (rows, weights)
@@ -219,3 +221,16 @@ class Decision:
 
     def _lines(self, lines: Array) -> Any:
         return lines[0] if len(self.classes) == 2 else lines
+
+
+def _fingerprint(source: Source) -> list[int] | None:
+    """Shows that an array was changed by its owner. The certificate's hash is far slower."""
+    if not isinstance(source, ArraySource):
+        return None
+    X = source.block.X
+    if is_sparse(X):
+        parts = [X.data, X.indices, X.indptr]
+    else:
+        # A row's sum of bits misses swapped columns and pairs of signs. The sample shows those.
+        parts = [np.einsum("ij->i", X.view(f"u{X.itemsize}")), X[:: X.size // SAMPLED_VALUES + 1]]
+    return [crc32(np.ascontiguousarray(part).data) for part in parts]

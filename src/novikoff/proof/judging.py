@@ -10,7 +10,7 @@ from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, checker
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame
-from novikoff.proof.signed_rows import Demands, margins, rounding_bounds, row_size, signed_rows
+from novikoff.proof.signed_rows import Demands, plane_leads, rounding_bounds, row_size, signed_rows
 from novikoff.proof.solvers.cancelling import refined
 from novikoff.proof.solvers.search import Search
 from novikoff.proof.tolerances import CANCELLED, WIDEST
@@ -103,6 +103,6 @@ class Judge:
 
 
 def _clears(plane: Array, roundings: tuple[float, float], block: Block) -> list[bool]:
-    lead = margins(block.X, block.y, plane)[0]
+    lead = plane_leads(block.X, block.y, plane)[0]
     terms = rounding_bounds(block.X, plane, 1.0)
     return [bool((lead > share * terms + 1e-300).all()) for share in roundings]

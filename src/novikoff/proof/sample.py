@@ -16,6 +16,8 @@ DENSE_COLUMNS = 1024  # the most for which the sample is worked on as a dense ta
 
 
 class Overview:
+    """`rough` is the spread of the sample, which is `whole` if it holds every row."""
+
     def __init__(self, source: Source, fit_intercept: bool) -> None:
         self.source, self.fit_intercept = source, fit_intercept
         if source.distributed:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from math import isfinite
+from math import exp, log
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,6 @@ from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker
 from novikoff.proof.certificate import Certificate, stored
 from novikoff.proof.decision import Decision
 from novikoff.proof.effort import Effort
-from novikoff.proof.questions.chance import chance_of_separating
 from novikoff.proof.questions.separation import WeakSeparation, weak_separation
 from novikoff.proof.separator import Solver, pair_sides
 from novikoff.proof.verdict_html import verdict_html
@@ -25,11 +24,18 @@ from novikoff.proof.whole_numbers import measured_from, origin_of, rounded_colum
 from novikoff.util.blas import one_thread
 from novikoff.util.files import PathLike
 from novikoff.util.language import _
+from novikoff.util.text import json_value
 
 if TYPE_CHECKING:
     from novikoff.proof.questions.fewest import Fewest
 
 CHEAP_WEIGHTS, CHEAP_WORK = 512, 5e8  # of a look for weak separation that nobody asked for
+JSON_FIELDS = (
+    "verdict", "classes", "fit_intercept", "radius", "margin", "margin_bounds", "direction",
+    "mistake_bound", "coef", "intercept", "geometric_margin", "widest", "support_rows",
+    "witness_rows", "witness_weights", "witness_labels", "witness_rivals", "shared_point", "chance",
+    "n_near",
+)  # fmt: skip
 
 
 @one_thread()
@@ -119,7 +125,7 @@ class Separability(Decision):
     @cached_property
     def weak(self) -> WeakSeparation:
         """Whether a plane has rows on it but none beyond it, and in which columns."""
-        weak = weak_separation(self._survey, self._found, self._effort(whole=True))
+        weak = weak_separation(self._overview, self._found, self._effort(whole=True))
         if self._columns is None or weak.coef is None:
             return weak
         return replace(weak, columns=self._columns[weak.columns], coef=self._wide(weak.coef))
@@ -130,7 +136,7 @@ class Separability(Decision):
         if self._found.plane is not None or self.n_features * len(self.classes) > CHEAP_WEIGHTS:
             return None
         effort = Effort(self._surveyed.source, CHEAP_WORK, self._progress)
-        weak = weak_separation(self._survey, self._found, effort)
+        weak = weak_separation(self._overview, self._found, effort)
         return None if weak.kind == UNDECIDED else weak
 
     @cached_property
@@ -138,7 +144,7 @@ class Separability(Decision):
         """How few rows any plane must get wrong, as a bracket. Once asked for, it is certified."""
         from novikoff.proof.questions.fewest import fewest_errors
 
-        source = self._survey.source
+        source = self._overview.source
         in_doubt = isinstance(source, ArraySource) and not self.separable
         if in_doubt and (rounded := rounded_columns(self._given, source.sample())):
             raise InputError(
@@ -185,7 +191,7 @@ class Separability(Decision):
             claims |= self._numbers("radius", "margin", "mistake_bound")
             claims["direction"] = stored(self._wide(self._bracket.direction))
         if self.margin_bounds:
-            claims["margin_ceiling"] = _finite(self.margin_bounds[1])
+            claims["margin_ceiling"] = json_value(self.margin_bounds[1])
         if support:
             rows, weights = support
             parts = {"rows": rows.rows, "rivals": rows.rivals, "weights": weights}
@@ -206,16 +212,12 @@ class Separability(Decision):
 
     def to_json(self) -> dict[str, Any]:
         """The verdict, margins and witness as plain values. Rows count from 0."""
-        bounds = self.margin_bounds
-        return {
-            **self._numbers("verdict", "classes", "fit_intercept", "radius", "margin"),
-            "margin_bounds": bounds and [_finite(bound) for bound in bounds],
-            **self._numbers("direction", "mistake_bound", "coef", "intercept", "geometric_margin"),
-            **self._numbers("widest", "support_rows", "witness_rows", "witness_weights"),
-            **self._numbers("witness_labels", "witness_rivals", "shared_point", "chance"),
-            **self._numbers("n_near", *(() if self.origin is None else ("origin",))),
-            **({"fewest": self.fewest.to_json()} if "fewest" in vars(self) else {}),
-        }
+        fields = self._numbers(*JSON_FIELDS)
+        if self.origin is not None:
+            fields |= self._numbers("origin")
+        if "fewest" in vars(self):
+            fields["fewest"] = self.fewest.to_json()
+        return fields
 
     def __repr__(self) -> str:
         size = f"{self.n_rows} rows, {self.n_features} features, {len(self.classes)} classes"
@@ -235,15 +237,24 @@ class Separability(Decision):
                 return NOT_SEPARABLE
         if effort.exhausted:
             return UNDECIDED
-        return self._decided(Solver(self._survey, effort, True, sides)).verdict
+        return self._decided(Solver(self._overview, effort, True, sides)).verdict
 
     def _numbers(self, *names: str) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in names}
-        return {
-            name: value.tolist() if hasattr(value, "tolist") else _finite(value)
-            for name, value in values.items()
-        }
+        return json_value({name: getattr(self, name) for name in names})
 
 
-def _finite(value: Any) -> Any:
-    return None if isinstance(value, float) and not isfinite(value) else value
+def chance_of_separating(n_rows: int, n_weights: int, n_classes: int = 2) -> float:
+    """Cover's count: at most this share of labellings is separable, with `n_weights` a class.
+
+    For two classes and rows in general position it is exact: the chance of fewer than `n_weights`
+    heads in `n_rows - 1` tosses. With more classes, the rows of the first two must be separable in
+    particular. A row is then a head if it falls to the first class, and one more head is allowed,
+    since the row that is not tossed need not be one of theirs.
+    """
+    allowed = n_weights + (n_classes > 2)
+    if allowed >= n_rows:
+        return 1.0
+    heads = np.arange(1, allowed)
+    ratios = np.log(n_rows - heads) - np.log(heads * (n_classes - 1))
+    ways = np.logaddexp.reduce(np.concatenate([[0], np.cumsum(ratios)]))
+    return min(1.0, exp(ways + (n_rows - 1) * log(1 - 1 / n_classes)))

@@ -16,7 +16,7 @@ from novikoff.proof.finding import Finding
 from novikoff.proof.frame import Frame, robust_frame
 from novikoff.proof.judging import Judge, cancels
 from novikoff.proof.sample import DENSE_COLUMNS, Overview
-from novikoff.proof.signed_rows import Demands, margins, relabel, worst_of_all, worst_rows
+from novikoff.proof.signed_rows import Demands, plane_leads, relabel, worst_of_all, worst_rows
 from novikoff.proof.solvers.cancelling import twins
 from novikoff.proof.solvers.method import FEW_ROWS, can_factor
 from novikoff.proof.solvers.search import POOL_ROWS, Search
@@ -58,16 +58,16 @@ class Solver:
     """
 
     def __init__(
-        self, survey: Overview, effort: Effort, proving: bool, sides: Array | None = None
+        self, overview: Overview, effort: Effort, proving: bool, sides: Array | None = None
     ) -> None:
-        if sides is not None and (alone := _copied(survey, sides)):
-            survey, sides = alone, None
-        self.survey, self.effort, self.proving = survey, effort, proving
-        self.source, self.sample, self.sides = survey.source, survey.sample, sides
+        if sides is not None and (alone := _copied(overview, sides)):
+            overview, sides = alone, None
+        self.overview, self.effort, self.proving = overview, effort, proving
+        self.source, self.sample, self.sides = overview.source, overview.sample, sides
         if sides is not None:
             self.source = self.source.changed(partial(relabel, sides), n_classes=2)
             self.sample = relabel(sides, self.sample)
-        self.judge = Judge(self.source, self.sample.X, survey.fit_intercept, effort, proving)
+        self.judge = Judge(self.source, self.sample.X, overview.fit_intercept, effort, proving)
         self.search: Search | None = None
         self.n_weights = line_count(self.source.n_classes) * (self.source.n_features + 1)
         few = self.n_weights <= (MOST_WIDENED if self.source.n_rows <= POOL_ROWS else SMALL)
@@ -76,7 +76,7 @@ class Solver:
     @one_thread()
     def decide(self) -> Finding:
         """The cheapest proofs are tried first."""
-        stages = self._by_twins, self._by_pairs, self._by_sample, self._by_source, self._exactly
+        stages = self._by_twins, self._by_pairs, self._by_sample, self._by_all_rows, self._exactly
         with suppress(OutOfBudget), np.errstate(all="ignore"):
             for stage in stages:
                 if found := stage():
@@ -94,10 +94,10 @@ class Solver:
         k, small = self.source.n_classes, self.n_weights <= SMALL
         if k == 2:
             return None
-        rough = self.survey.rough_plane
-        lead, rivals = margins(self.sample.X, self.sample.y, rough)
+        rough = self.overview.rough_plane
+        lead, rivals = plane_leads(self.sample.X, self.sample.y, rough)
         suspects = _confused_pairs(self.sample.y, rivals, lead, k)
-        if not self.survey.whole:
+        if not self.overview.whole:
             if self.source.n_features < SMALL:
                 for pair in suspects:
                     if found := self._pair(pair, sample_only=True):
@@ -113,9 +113,9 @@ class Solver:
 
     def _pair(self, pair: Array, sample_only: bool = False) -> Finding | None:
         sides = pair_sides(pair, self.source.n_classes)
-        solver = Solver(self.survey, self.effort, False, sides)
+        solver = Solver(self.overview, self.effort, False, sides)
         solver.slack = ANY
-        found = solver._by_sample() if sample_only else solver._by_source(thorough=False)
+        found = solver._by_sample() if sample_only else solver._by_all_rows(thorough=False)
         if not found or found.verdict != NOT_SEPARABLE or not found.support:
             return None
         rows, weights = found.support
@@ -124,28 +124,30 @@ class Solver:
 
     def _by_sample(self) -> Finding | None:
         """Noisy data shows a witness among a few rows, and then the rest is never read."""
-        size, whole = self.n_weights, self.survey.whole
+        size, whole = self.n_weights, self.overview.whole
         if self.source.n_classes > 2 or size > SMALL or (whole and size <= TRIVIAL):
             return None
         if np.count_nonzero(self.sample.y >= 0) <= 2 * size:
             return None
         with suppress(Stuck):
-            search = self._begin(self.survey.rough.frame(self.survey.fit_intercept), ANY)
+            search = self._begin(self.overview.rough.frame(self.overview.fit_intercept), ANY)
             search.probe(self._rough(), always=not whole)
             if search.witness:
                 return self.judge.witness(search)
         return None
 
-    def _by_source(self, thorough: bool = True) -> Finding | None:
+    def _by_all_rows(self, thorough: bool = True) -> Finding | None:
         """Unless `thorough`, only a witness is of use, and only if the first method finds it."""
-        spread, fit_intercept = self.survey.spread, self.survey.fit_intercept
+        spread, fit_intercept = self.overview.spread, self.overview.fit_intercept
         frame, faint = spread.frame(fit_intercept), spread.faint()
         frames = [frame.without(faint), frame] if faint.any() and thorough else [frame]
         if not can_factor(self.n_weights, self.source.n_classes) and self.source.n_rows > FEW_ROWS:
-            found = next(filter(None, map(self._by_descent, frames)), None)
+            found = next(filter(None, map(self._by_quasi_newton, frames)), None)
             if found or not thorough:
                 return found
-        elif thorough and self._passes_are_cheap() and (found := self._by_descent(frames[0], 1)):
+        elif (
+            thorough and self._passes_are_cheap() and (found := self._by_quasi_newton(frames[0], 1))
+        ):
             return found
         for tried in frames:
             if found := self._by_search(tried, patient=thorough and tried is frame):
@@ -171,15 +173,15 @@ class Solver:
             and self.slack == ANY
         )
 
-    def _by_descent(self, frame: Frame, rounds: int | None = None) -> Finding | None:
-        from novikoff.proof.solvers.quasi_newton import ENOUGH, MOST_DESCENDED, QuasiNewton
+    def _by_quasi_newton(self, frame: Frame, rounds: int | None = None) -> Finding | None:
+        from novikoff.proof.solvers.quasi_newton import ENOUGH, MOST_WEIGHTS, QuasiNewton
 
-        if self.n_weights > MOST_DESCENDED:
+        if self.n_weights > MOST_WEIGHTS:
             return None
-        method = QuasiNewton(self.source, self.survey, frame, self.effort)
+        method = QuasiNewton(self.source, self.overview, frame, self.effort)
         for plane in islice(method.rounds(), rounds):
             if plane is not None:
-                return self.judge.clear_plane(plane, 1 - ENOUGH, self.survey.spread.ceiling())
+                return self.judge.clear_plane(plane, 1 - ENOUGH, self.overview.spread.ceiling())
             if (rough := method.witness()) and (found := self.judge.broad_witness(rough, frame)):
                 return found
         return None
@@ -187,7 +189,7 @@ class Solver:
     def _by_search(self, frame: Frame, patient: bool) -> Finding | None:
         """If `patient`, an answer that does not hold up is followed by a more careful search."""
         # A rough plane picks the first rows. One question on few rows would not repay it.
-        guided = self.sides is not None or not self.survey.whole
+        guided = self.sides is not None or not self.overview.whole
         guide = self._rough() if guided and (self.sample.y >= 0).any() else None
         search = self._begin(frame, self.slack)
         for slack in dict.fromkeys([self.slack, WIDEST] if patient else [self.slack]):
@@ -201,14 +203,16 @@ class Solver:
                     search.run(self.source)
                 if search.witness:
                     return self.judge.witness(search)
-                if found := self.judge.plane(search, self.survey.spread.ceiling()):
+                if found := self.judge.plane(search, self.overview.spread.ceiling()):
                     return found
         return None
 
     def _too_close(self) -> bool:
         """Whether a witness that failed the check cancels in floats, so that no frame can help."""
         witness = self.search and self.search.witness
-        return bool(witness and cancels(*witness, self.source.n_classes, self.survey.fit_intercept))
+        return bool(
+            witness and cancels(*witness, self.source.n_classes, self.overview.fit_intercept)
+        )
 
     def _exactly(self) -> Finding | None:
         from novikoff.proof.solvers.close_call import settle
@@ -221,15 +225,15 @@ class Solver:
         return self.search
 
     def _rough(self) -> Array:
-        plane = self.survey.rough_plane
+        plane = self.overview.rough_plane
         if self.sides is None:
             return plane if len(plane) > 2 else np.diff(plane, axis=0)
         return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
 
 
-def _copied(survey: Overview, sides: Array) -> Overview | None:
+def _copied(overview: Overview, sides: Array) -> Overview | None:
     """The rows of a question about some of the classes of wide data, as data of their own."""
-    source = survey.source
+    source = overview.source
     if not isinstance(source, ArraySource) or source.n_features < SMALL:
         return None
     block = relabel(sides, source.block)
@@ -237,7 +241,7 @@ def _copied(survey: Overview, sides: Array) -> Overview | None:
     if not 0 < len(at) < source.n_rows or block.X.size * len(at) > COPIED_VALUES * source.n_rows:
         return None
     rows = ArraySource(block.X[at], block.y[at], 2, rows=block.positions(at))
-    return Overview(rows, survey.fit_intercept)
+    return Overview(rows, overview.fit_intercept)
 
 
 def pair_sides(pair: Array, n_classes: int) -> Array:

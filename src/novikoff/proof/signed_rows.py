@@ -1,4 +1,4 @@
-"""The solver's view of the data: rows gathered from blocks, and the margins a plane gives them.
+"""The solver's view of the data: rows gathered from blocks, and the leads a plane gives them.
 
 A plane is an array with a line of weights, then a bias, for each score: one line for two classes
 and one per class for more. A label of -1 marks a row that is left out of the question.
@@ -88,7 +88,7 @@ def scores(X: Matrix, plane: Array) -> Array:
     return result
 
 
-def margins(X: Matrix, y: Array, plane: Array) -> tuple[Array, Array]:
+def plane_leads(X: Matrix, y: Array, plane: Array) -> tuple[Array, Array]:
     """By how much each row's class leads its best rival, and that rival."""
     lead, rivals = leads(scores(X, plane), y)
     if y.min(initial=0) < 0:
@@ -105,8 +105,8 @@ def lowest(values: Array, count: int) -> Array:
 
 
 def worst_rows(plane: Array, count: int, block: Block) -> tuple[Demands, Array]:
-    """The block's rows of least margin, and their margins."""
-    lead, rivals = margins(block.X, block.y, plane)
+    """The block's rows of least lead, and their leads."""
+    lead, rivals = plane_leads(block.X, block.y, plane)
     lead[np.isnan(lead)] = -np.inf
     at = lowest(lead, count)
     return Demands.of(block, at, rivals[at]), lead[at]
@@ -167,8 +167,8 @@ def signed_rows(X: Matrix, y: Array, rivals: Array, n_classes: int, sparse: bool
 
 
 def rounding_bounds(X: Matrix, plane: Array, relative: float) -> Array:
-    """How far each row's margin can move if every term in it is off by a `relative` share."""
-    # Of several scores, the margin is the difference of two.
+    """How far each row's lead can move if every term in it is off by a `relative` share."""
+    # Of several scores, the lead is the difference of two.
     sizes = np.abs(plane).max(axis=0, keepdims=True) * min(2, len(plane))
     return np.concatenate([scores(abs(chunk), sizes)[:, 0] for _, chunk in chunks(X)]) * relative
 

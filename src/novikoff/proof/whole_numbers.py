@@ -10,7 +10,7 @@ import numpy as np
 from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block
-from novikoff.proof import NOT_SEPARABLE, UNDECIDED
+from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED
 from novikoff.proof.effort import Effort, OutOfBudget
 from novikoff.proof.finding import Finding
 from novikoff.proof.frame import magnitudes
@@ -33,7 +33,7 @@ def true_of_given(
 
     A separator needs no second look, since its margin is wider than the rounding of the input.
     """
-    if found.coef is not None or found.verdict == UNDECIDED or not found.support:
+    if found.verdict in (SEPARABLE, UNDECIDED) or not found.support:
         return found
     rows = found.support[0]
     if not (exact := rounded_columns(given, rows.block())):

@@ -19,7 +19,7 @@ from novikoff.proof.frame import Frame
 from novikoff.proof.judging import as_claim
 from novikoff.proof.sample import Overview
 from novikoff.proof.signed_matrix import SignedMatrix
-from novikoff.proof.signed_rows import margins, rounding_bounds
+from novikoff.proof.signed_rows import plane_leads, rounding_bounds
 from novikoff.proof.solvers.integers import MOST_VALUES, unit_vector
 from novikoff.proof.solvers.search import Search
 from novikoff.proof.tolerances import TIGHT, WIDEST
@@ -59,10 +59,10 @@ class Widest:
 
 
 @one_thread()
-def novikoff_margin(survey: Overview, found: Finding, pool: Block, effort: Effort) -> Bracket:
-    source, constant = survey.source, float(survey.fit_intercept)
+def novikoff_margin(overview: Overview, found: Finding, pool: Block, effort: Effort) -> Bracket:
+    source, constant = overview.source, float(overview.fit_intercept)
     assert found.plane is not None
-    unit = _unit(max(survey.spread.size(), constant))
+    unit = _unit(max(overview.spread.size(), constant))
     frame = Frame.plain(source.n_features, constant * unit, unit)
     search = _search(pool, source, frame, effort, free_bias=False)
 
@@ -75,7 +75,7 @@ def novikoff_margin(survey: Overview, found: Finding, pool: Block, effort: Effor
                 candidate, width = plane, checker.margin_floor(source, plane)
             if width > floor:
                 direction, floor = candidate, width
-        ceiling = ceiling_of(survey, support)
+        ceiling = ceiling_of(overview, support)
         if ceiling < best.ceiling:
             return Bracket(direction, floor, ceiling, support)
         return Bracket(direction, floor, best.ceiling, best.support)
@@ -87,27 +87,29 @@ def novikoff_margin(survey: Overview, found: Finding, pool: Block, effort: Effor
     if not best.tight:
         best = better(best, found.plane, found.support if best.ceiling > 2 * best.floor else None)
     if not best.tight:
-        best = better(best, *_exactly(survey, found, np.zeros(search.width, int), effort))
+        best = better(best, *_exactly(overview, found, np.zeros(search.width, int), effort))
     return best
 
 
-def ceiling_of(survey: Overview, support: Weighted | None) -> float:
+def ceiling_of(overview: Overview, support: Weighted | None) -> float:
     """The bound on gamma that any weighted rows give."""
     if support is None or not (support[1] < inf).all():
         return inf
-    return checker.margin_ceiling(as_claim(support), survey.source.n_classes, survey.fit_intercept)
+    return checker.margin_ceiling(
+        as_claim(support), overview.source.n_classes, overview.fit_intercept
+    )
 
 
 @one_thread()
 def widest_plane(
-    survey: Overview, found: Finding, pool: Block, effort: Effort, novikoff: Callable[[], Array]
+    overview: Overview, found: Finding, pool: Block, effort: Effort, novikoff: Callable[[], Array]
 ) -> Widest:
     """`novikoff` gives the direction that reaches gamma, which this plane must not fall below."""
-    source, spread = survey.source, survey.spread
+    source, spread = overview.source, overview.spread
     assert found.plane is not None
-    centre = spread.frame(survey.fit_intercept).centre
+    centre = spread.frame(overview.fit_intercept).centre
     unit = _unit(spread.size(centre))
-    frame = Frame(centre, np.full(len(centre), unit), 3.0 * survey.fit_intercept)
+    frame = Frame(centre, np.full(len(centre), unit), 3.0 * overview.fit_intercept)
     search = _search(pool, source, frame, effort, free_bias=True)
     planes, converged = [found.plane], False
     with suppress(OutOfBudget, Stuck), np.errstate(all="ignore"):
@@ -116,7 +118,7 @@ def widest_plane(
     if not converged:
         shifts = np.zeros(search.width, int)
         shifts[-1] = FREE_BIAS_BITS + np.frexp(spread.size())[1]
-        if (whole := _exactly(survey, found, shifts, effort)[0]) is not None:
+        if (whole := _exactly(overview, found, shifts, effort)[0]) is not None:
             planes.append(unit_vector(whole))
             converged = True
         else:
@@ -187,7 +189,7 @@ def _with_free_bias(search: Search, source: Source, guide: Array) -> bool:
 
 
 def _exactly(
-    survey: Overview, found: Finding, shifts: Array, effort: Effort
+    overview: Overview, found: Finding, shifts: Array, effort: Effort
 ) -> tuple[Array | None, Weighted | None]:
     assert found.plane is not None
     if found.support is None:
@@ -199,7 +201,7 @@ def _exactly(
 
     effort.left = min(effort.left, EXACT_BUDGET)
     with suppress(OutOfBudget):
-        return widest_exactly(survey.source, rows, shifts, survey.fit_intercept, effort)
+        return widest_exactly(overview.source, rows, shifts, overview.fit_intercept, effort)
     return None, None
 
 
@@ -209,7 +211,7 @@ def _unit(size: float) -> float:
 
 
 def _nearest(plane: Array, reach: float, block: Block) -> list[Array]:
-    lead = margins(block.X, block.y, plane)[0]
+    lead = plane_leads(block.X, block.y, plane)[0]
     near = np.flatnonzero(lead < 2)
     blur = rounding_bounds(block.X[near], plane, 2.0**-50)
     return [block.positions(near[lead[near] <= limit + blur]) for limit in (1 + TIGHT, reach)]

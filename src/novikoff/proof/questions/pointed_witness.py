@@ -13,7 +13,7 @@ from novikoff.proof.effort import OutOfBudget, Stuck
 from novikoff.proof.finding import Weighted
 from novikoff.proof.judging import Judge
 from novikoff.proof.sample import Overview
-from novikoff.proof.signed_rows import Demands, join, margins, signed_rows
+from novikoff.proof.signed_rows import Demands, join, plane_leads, signed_rows
 from novikoff.proof.solvers.active_set import ActiveSet
 from novikoff.util.blas import one_thread
 
@@ -22,14 +22,14 @@ FAR = 1e7
 
 
 @one_thread()
-def pointed(witness: Weighted, survey: Overview, judge: Judge) -> Weighted:
+def pointed(witness: Weighted, overview: Overview, judge: Judge) -> Weighted:
     """A witness, checked like the first, that gives the worst-fitting row the most weight."""
     rows, weights = witness
-    pair, sample = np.union1d(rows.y, rows.rivals), survey.sample
+    pair, sample = np.union1d(rows.y, rows.rivals), overview.sample
     if len(pair) > 2 or rows.X.shape[1] > MOST_COLUMNS:
         return witness
-    plane = np.diff(survey.rough_plane[pair], axis=0)
-    worst = int(margins(rows.X, (rows.y == pair[1]).astype(int), plane)[0].argmin())
+    plane = np.diff(overview.rough_plane[pair], axis=0)
+    worst = int(plane_leads(rows.X, (rows.y == pair[1]).astype(int), plane)[0].argmin())
     if weights[worst] > weights.max() - 1e-9:
         return witness
 
@@ -39,7 +39,7 @@ def pointed(witness: Weighted, survey: Overview, judge: Judge) -> Weighted:
     every = join([rows, more])
     sides = (every.y == pair[1]).astype(int)
     Z = signed_rows(
-        survey.rough.frame(survey.fit_intercept).rows(dense(every.X)), sides, 1 - sides, 2
+        overview.rough.frame(overview.fit_intercept).rows(dense(every.X)), sides, 1 - sides, 2
     )
 
     # Cancelling the row with the least total weight is a linear programme. Its answer is the set

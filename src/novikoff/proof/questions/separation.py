@@ -1,22 +1,45 @@
-"""Complete, quasi-complete or no separation: why a logistic regression's weights diverge."""
+"""Complete, quasi-complete or no separation: why a logistic regression's weights diverge.
 
+They do if some plane has no row beyond it, and at least one row off it.
+
+The rows of a witness sum to zero, so any such plane passes through all of them. Each witness
+therefore narrows the planes to a smaller space. In the end no row has a part in that space, or
+the rows that do are strictly separable in it, and they are all that any plane can lift.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from novikoff.data.source import Array, Block
+from novikoff.data.matrix import dense
+from novikoff.data.source import Array, Block, Source
 from novikoff.errors import InputError
-from novikoff.proof import UNDECIDED
+from novikoff.proof import SEPARABLE, UNDECIDED
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding
-from novikoff.proof.questions.weak import MOST_WEIGHTS, weak_separator
+from novikoff.proof.frame import Frame
 from novikoff.proof.sample import Overview
-from novikoff.util.language import _
+from novikoff.proof.signed_rows import Demands, chunks, lengths, lowest, signed_rows, worst_of_all
+from novikoff.proof.solvers.active_set import ActiveSet
+from novikoff.proof.tolerances import CANCELLED
+from novikoff.util.blas import one_thread
+from novikoff.util.language import N_, _
+from novikoff.util.text import json_value
 
 COMPLETE = "complete"
 QUASI_COMPLETE = "quasi-complete"
 OVERLAP = "overlap"
+
+MOST_WEIGHTS = 1024
+FLAT = 1e-9  # a part of a row smaller than this share of it counts as none
+NEW_ROWS = 1024
+MOST_NARROWINGS = 200
+PROBES = 3  # random planes of the space, which between them move whatever any plane moves
+FOLLOWS = 1e-10  # a column with less of its square left by the others is a combination of them
+UNUSED = 1e-6  # a weight that is this small beside the largest, after a solve, is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +51,13 @@ class WeakSeparation:
     intercept: Array | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        return json_value(vars(self))
 
 
-def weak_separation(survey: Overview, found: Finding, effort: Effort) -> WeakSeparation:
-    source, nothing = survey.source, np.zeros(0, np.int64)
+def weak_separation(overview: Overview, found: Finding, effort: Effort) -> WeakSeparation:
+    source, nothing = overview.source, np.zeros(0, np.int64)
     n_weights = (source.n_features + 1) * (1 if source.n_classes == 2 else source.n_classes)
-    plane = found.plane if found.coef is not None else None
+    plane = found.plane if found.verdict == SEPARABLE else None
     kind, rows, columns = UNDECIDED, nothing, None
     if plane is not None:
         kind, rows = COMPLETE, np.concatenate(list(source.map(_positions)))
@@ -47,7 +70,7 @@ def weak_separation(survey: Overview, found: Finding, effort: Effort) -> WeakSep
         )
     if n_weights <= MOST_WEIGHTS and found.support:
         try:
-            lifting = weak_separator(survey, found.support[0], effort)
+            lifting = _most_lifted(overview, found.support[0], effort)
         except (OutOfBudget, Stuck):
             pass
         else:
@@ -63,6 +86,153 @@ def weak_separation(survey: Overview, found: Finding, effort: Effort) -> WeakSep
     if columns is None:
         columns = np.flatnonzero(plane[:, :-1].any(axis=0))
     return WeakSeparation(kind, columns, rows, plane[:, :-1] + 0.0, plane[:, -1] + 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Lifting:
+    plane: Array
+    rows: Array  # those that are off the plane, against at least one rival
+    diverging: Array  # the columns that any such plane uses
+
+
+@one_thread()
+def _most_lifted(overview: Overview, start: Demands, effort: Effort) -> Lifting | None:
+    """The plane that lifts the most rows, with few columns, or None if none can be lifted."""
+    source, frame = overview.source, overview.spread.frame(overview.fit_intercept)
+    k, width = source.n_classes, source.n_features + 1
+
+    def signed(rows: Demands) -> Array:
+        return signed_rows(frame.rows(dense(rows.X)), rows.y, rows.rivals, k)
+
+    Z = signed(start)
+    # The bias is free. Of two levels that would do equally well, the rarer one is taken.
+    costs = np.append(1 + 1e-3 * (frame.centre != 0), 0)
+    space = np.eye(Z.shape[1])
+    generator, sparing = np.random.default_rng(0), False
+    for number in range(1, MOST_NARROWINGS):
+        Z, space, w = _narrowed(Z, space, effort)
+        if sparing:
+            w = _fewest_columns(Z, space, np.resize(costs, len(space)), effort)
+        if not space.size:
+            return None
+        probes = generator.normal(size=(PROBES, space.shape[1])) @ space.T
+        planes = np.vstack([w, probes]).reshape(1 + PROBES, -1, width)
+        effort.spend(source.n_rows * planes.size)
+        effort.report(N_("Passes for weak separation"), number)
+        short, lifted = _short_of_all(source, frame, planes)
+        if len(short):
+            Z = np.vstack([Z, signed(short)])
+        elif not len(Z):
+            return None
+        elif sparing:
+            plane = frame.plane(w)
+            if k > 2:  # adding one number to every class's bias changes nothing
+                plane[:, -1] -= np.sort(plane[:, -1])[k // 2]
+            terms = np.abs(plane[:, -1]) + np.abs(plane[:, :-1]) @ np.abs(frame.centre)
+            unit = terms.max() + np.abs(w).max() * frame.constant
+            plane[np.abs(plane[:, -1]) < CANCELLED * unit, -1] = 0
+            diverging = _diverging(overview, frame, planes, effort)
+            return Lifting(plane, lifted, diverging)
+        sparing = sparing or not len(short)
+    raise Stuck
+
+
+def _narrowed(Z: Array, space: Array, effort: Effort) -> tuple[Array, Array, Array]:
+    """The rows of Z that can be lifted, the space that is left, and weights that lift them."""
+    effort.spend(Z.size * space.shape[1])
+    parts, sizes = Z @ space, lengths(Z)
+    while True:
+        live = lengths(parts) > FLAT * sizes
+        Z, parts, sizes = Z[live], parts[live], sizes[live]
+        if not len(Z):
+            return Z, space, np.zeros(len(space))
+        method = ActiveSet(effort, FLAT)
+        method.load(parts, np.zeros(space.shape[1]))
+        if not (witness := method.solve(0.1)):
+            return Z, space, space @ method.w
+        effort.spend(len(space) * space.shape[1] ** 2 + parts.size * space.shape[1])
+        flat = parts[witness[0]]
+        rest = np.linalg.svd(flat / lengths(flat)[:, None])[2][len(flat) - 1 :].T
+        space, parts = space @ rest, parts @ rest
+
+
+def _fewest_columns(Z: Array, space: Array, costs: Array, effort: Effort) -> Array:
+    """The weights of least absolute sum that lift the rows, which leaves most of them at zero."""
+    from scipy.optimize import linprog
+
+    if not len(Z):
+        return np.zeros(len(space))
+    effort.spend(100 * Z.size * space.shape[1])
+    barred = np.linalg.svd(space)[0][:, space.shape[1] :].T
+    result = linprog(
+        np.tile(costs, 2),
+        A_ub=np.hstack([-Z, Z]),
+        b_ub=-np.ones(len(Z)),
+        A_eq=np.hstack([barred, -barred]),
+        b_eq=np.zeros(len(barred)),
+    )
+    if not result.success:
+        raise Stuck
+    w = np.subtract(*result.x.reshape(2, -1))
+    return np.where(np.abs(w) > FLAT * np.abs(w).max(), w, 0)
+
+
+def _diverging(overview: Overview, frame: Frame, planes: Array, effort: Effort) -> Array:
+    """The columns that the first of the planes uses, or the probes after it.
+
+    A column that follows from others, as the last level of a category does, would make all of
+    them look used. So it is set aside, as a regression would: the commonest level, if it can be.
+    """
+    source, used = overview.source, planes[0, :, :-1].any(axis=0)
+    effort.spend(source.n_rows * planes.shape[2] ** 2 / 16)
+    gram = np.sum(list(source.map(partial(_gram, frame))), axis=0)
+    order = [source.n_features, *np.lexsort((overview.spread.deviation, ~used)).tolist()]
+    basis: list[int] = []
+    lower = np.zeros_like(gram)
+    for j in order:
+        rest = gram[j] - lower[: len(basis), j] @ lower[: len(basis)]
+        if rest[j] > FOLLOWS * gram[j, j]:
+            lower[len(basis)] = rest / np.sqrt(rest[j])
+            basis.append(j)
+    probes = planes[1:] if planes.shape[1] == 1 else planes[1:, 1:] - planes[1:, :1]
+    moves = gram[basis] @ probes.reshape(-1, len(gram)).T
+    sizes = np.abs(np.linalg.solve(gram[np.ix_(basis, basis)], moves)).max(axis=1)
+    moved = np.array(basis)[sizes > UNUSED * sizes.max()]
+    return np.union1d(moved[moved < source.n_features], np.flatnonzero(used))
+
+
+def _gram(frame: Frame, block: Block) -> Array:
+    parts = (frame.rows(chunk) for _, chunk in chunks(block.X))
+    return np.asarray(sum(dense(X.T @ X) for X in parts))
+
+
+def _short_of_all(source: Source, frame: Frame, planes: Array) -> tuple[Demands, Array]:
+    """`_short` over all the blocks, of whose rows few are held at a time."""
+    moved: list[Array] = []
+
+    def worst_of_each() -> Iterator[tuple[Demands, Array]]:
+        for worst, lead, positions in source.map(partial(_short, frame, planes)):
+            moved.append(positions)
+            yield worst, lead
+
+    return worst_of_all(worst_of_each(), NEW_ROWS)[0], np.concatenate(moved)
+
+
+def _short(frame: Frame, planes: Array, block: Block) -> tuple[Demands, Array, Array]:
+    """Of the rows that a probe moves: the worst under the first plane, and where all are."""
+    lead, rivals = np.empty(len(block.y)), np.empty(len(block.y), np.intp)
+    for span, chunk in chunks(block.X):
+        X, y = frame.rows(chunk), block.y[span]
+        table = (X @ planes.reshape(-1, X.shape[1]).T).reshape(len(y), *planes.shape[:2])
+        if planes.shape[1] == 1:
+            table = np.concatenate([np.zeros_like(table), table], axis=2)
+        leads = table[np.arange(len(y)), :, y][:, :, None] - table
+        live = np.abs(leads[:, 1:]).max(axis=1) > 20 * FLAT * lengths(X)[:, None]
+        open_leads = np.where(live, leads[:, 0], np.inf)
+        lead[span], rivals[span] = open_leads.min(axis=1), open_leads.argmin(axis=1)
+    at = lowest(np.where(lead < 0.5, lead, np.inf), NEW_ROWS)
+    worst = Demands.of(block, at, rivals[at])
+    return worst, lead[at], block.positions(np.flatnonzero(lead < np.inf))
 
 
 def _positions(block: Block) -> Array:

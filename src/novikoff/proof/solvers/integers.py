@@ -11,7 +11,7 @@ from novikoff.proof.signed_rows import (
     Demands,
     chunks,
     lowest,
-    margins,
+    plane_leads,
     rounding_bounds,
     worst_of_all,
 )
@@ -56,7 +56,7 @@ def short_rows(source: Source, plane: Array, level: int, count: int, effort: Eff
 
 def _short_rows(plane: Array, level: int, count: int, block: Block) -> tuple[Demands, Array]:
     rounded, power = floats(plane)
-    lead, rivals = margins(block.X, block.y, rounded)
+    lead, rivals = plane_leads(block.X, block.y, rounded)
     lead -= level / (1 << power)
     padded = np.maximum(np.abs(rounded), SMALLEST)  # a weight may have underflowed
     doubt = rounding_bounds(block.X, padded, (plane.shape[1] + 4) * 2.0**-51) + 1e-300

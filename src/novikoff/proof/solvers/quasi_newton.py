@@ -27,7 +27,7 @@ from novikoff.proof.tolerances import SMALLEST
 from novikoff.util.language import N_
 from novikoff.util.threads import cores, in_parallel, shares
 
-MOST_DESCENDED = 1 << 24  # some tens of copies of them are held
+MOST_WEIGHTS = 1 << 24  # some tens of copies of the weights are held
 ENOUGH, AMPLE = 0.8, 0.1  # the largest shortfall of a plane that will do, and of one that ends it
 LAST_STEPS = 10  # from the one to the other
 LEVEL = 1e-5  # a slope this small beside the summed shortfalls is near enough to a witness
@@ -56,10 +56,10 @@ class Slope(NamedTuple):
 
 
 class QuasiNewton:
-    def __init__(self, source: Source, survey: Overview, frame: Frame, effort: Effort) -> None:
-        self.source, self.effort, self.fit_intercept = source, effort, survey.fit_intercept
-        self.row_size = row_size(survey.sample.X)
-        self.centre = survey.spread.mean * self.fit_intercept
+    def __init__(self, source: Source, overview: Overview, frame: Frame, effort: Effort) -> None:
+        self.source, self.effort, self.fit_intercept = source, effort, overview.fit_intercept
+        self.row_size = row_size(overview.sample.X)
+        self.centre = overview.spread.mean * self.fit_intercept
         self.factor = self.unit = frame.factor
         self.whitener: Array | None = None
         self.plane = np.zeros((line_count(source.n_classes), source.n_features + 1))

@@ -11,13 +11,14 @@ import numpy as np
 
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.proof.effort import CALL, Effort, OutOfBudget, Stuck
+from novikoff.proof.finding import Weighted
 from novikoff.proof.frame import Frame
 from novikoff.proof.signed_matrix import SignedMatrix
 from novikoff.proof.signed_rows import (
     Demands,
     join,
     lowest,
-    margins,
+    plane_leads,
     row_size,
     worst_of_all,
     worst_rows,
@@ -59,15 +60,15 @@ class Search:
             # Among so many rows a small constant is free enough, and far quicker.
             self.frame = replace(frame, constant=frame.constant * 3 / rows**0.5)
         self.working: Demands | None = None
-        self.witness: tuple[Demands, Array] | None = None
-        # The last plane that was scored, and its least margin: after `run`, on the whole source.
+        self.witness: Weighted | None = None
+        # The last plane that was scored, and its least lead: after `run`, on the whole source.
         self.scored = self.plane, -np.inf
 
     @property
     def plane(self) -> Array:
         return self.frame.plane(self.w)
 
-    def support(self) -> tuple[Demands, Array] | None:
+    def support(self) -> Weighted | None:
         """The rows that hold the plane, or rule it out, with weights that sum to 1."""
         if self.witness:
             rows, weights = self.witness
@@ -91,7 +92,7 @@ class Search:
         Unless `always`, a plane with too few mistakes to promise a witness ends it at once.
         """
         pool, size = self.pool, len(self.w)
-        lead, rivals = margins(pool.X, pool.y, guide)
+        lead, rivals = plane_leads(pool.X, pool.y, guide)
         if always or np.count_nonzero(lead <= 0) >= 0.9 * size:
             at = np.union1d(lowest(lead, size // 2), lowest(np.abs(lead), 3 * size + 32))
             self.method = ActiveSet(self.effort)
@@ -137,7 +138,7 @@ class Search:
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
             plane = self.plane
-            self.scored = plane, margins(self.pool.X, self.pool.y, plane)[0].min(initial=np.inf)
+            self.scored = plane, plane_leads(self.pool.X, self.pool.y, plane)[0].min(initial=np.inf)
             if self.scored[1] >= 1 - self._slack:
                 break
             if not self.solve(self.method.next_demands(plane, self.pool, self._slack)[0]):

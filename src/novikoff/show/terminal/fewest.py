@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from novikoff.data.source import Array
+from novikoff.model.linear import LinearModel
 from novikoff.show.terminal.equation import equations
 from novikoff.show.terminal.row_names import row_files, row_numbers, row_places
 from novikoff.util.language import _, ngettext
@@ -48,7 +49,7 @@ def facts(fewest: "Fewest", data: Any, classes: Array) -> list[tuple[str, str]]:
     elif not fewest.exact:
         told.append(("", _("Both ends are proved. A larger --budget may bring them closer.")))
     if len(fewest.rows):
-        lines = equations(_model(fewest, data, classes))
+        lines = equations(_model(fewest, data, classes), getattr(data, "X", None))
         told += [("" if at else _("Best found"), line) for at, line in enumerate(lines)]
         rows = listed(row_places(fewest.rows, data), most=ROWS_LISTED)
         wrong = ngettext("{n:,} row: {rows}", "{n:,} rows: {rows}", len(fewest.rows))
@@ -66,9 +67,7 @@ def to_json(fewest: "Fewest", data: Any, classes: Array) -> dict[str, Any]:
     return fields | {"rows": row_numbers(fewest.rows, data)} | ({"files": files} if files else {})
 
 
-def _model(fewest: "Fewest", data: Any, classes: Array) -> Any:
-    from novikoff.model.linear import LinearModel
-
+def _model(fewest: "Fewest", data: Any, classes: Array) -> LinearModel:
     coef, intercept = fewest.plane[:, :-1], fewest.plane[:, -1]
     return LinearModel(
         classes=classes, preparation=data.preparation, coef=coef, intercept=intercept

@@ -9,6 +9,7 @@ import numpy as np
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array
 from novikoff.model.linear import LinearModel
+from novikoff.model.residue import Residue
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 from novikoff.proof.questions.separation import COMPLETE, OVERLAP, QUASI_COMPLETE
 from novikoff.proof.separability import Separability
@@ -33,12 +34,6 @@ NOTABLE_CHANCE = 1e-3
 
 Facts = list[tuple[str, str]]
 
-WORDS = {
-    SEPARABLE: N_("separable"),
-    NOT_SEPARABLE: N_("not separable"),
-    ONLY_BY_ROUNDING: N_("separable only by rounding"),
-    UNDECIDED: N_("undecided"),
-}
 # By whether there are two classes, and whether there is a bias.
 MODELS = {
     (True, True): N_("hyperplane"),
@@ -61,7 +56,7 @@ WEAK_KINDS = {
 
 
 def verdict_word(verdict: str) -> str:
-    return _(WORDS[verdict])
+    return _(verdict)
 
 
 def verdict_sentence(proof: Separability) -> str:
@@ -125,12 +120,12 @@ class Verdict:
     def tables(self) -> list[str]:
         proof, lines = self.proof, self._witness()
         if len(proof.classes) > 2:
-            rest = [(split.label, verdict_word(split.verdict)) for split in proof.against_rest]
+            rest = [(split.label, _(split.verdict)) for split in proof.against_rest]
             lines += ["", *table_lines([_("class"), _("against the rest")], rest)]
             if proof.rationed and any(at.verdict == UNDECIDED for at in proof.against_rest):
                 lines.append(_("--thorough goes on with the classes that are undecided."))
         if self.pairs:
-            pairs = [(at.label, at.other, verdict_word(at.verdict)) for at in proof.pairs]
+            pairs = [(at.label, at.other, _(at.verdict)) for at in proof.pairs]
             lines += ["", *table_lines([_("class"), _("against"), _("verdict")], pairs)]
         return lines
 
@@ -192,16 +187,10 @@ class Verdict:
                 "with only {n:,} rows for {columns}, "
                 "up to {share}% of random labellings separate too"
             )
-        columns = ngettext("{n:,} column", "{n:,} columns", proof.n_features).format(
-            n=proof.n_features
-        )
-        share = number(100 * proof.chance, 3)
-        return [
-            (
-                _("Chance"),
-                text.format(n=proof.n_rows, columns=columns, k=len(proof.classes), share=share),
-            )
-        ]
+        width, share = proof.n_features, number(100 * proof.chance, 3)
+        columns = ngettext("{n:,} column", "{n:,} columns", width).format(n=width)
+        text = text.format(n=proof.n_rows, columns=columns, k=len(proof.classes), share=share)
+        return [(_("Chance"), text)]
 
     def _overlap(self) -> Facts:
         proof = self.proof
@@ -209,6 +198,9 @@ class Verdict:
             return []
         assert proof.witness_labels is not None and proof.witness_rivals is not None
         a, b = np.union1d(proof.witness_labels, proof.witness_rivals).tolist()
+        if (rows := getattr(self.data, "X", None)) is not None:
+            witness = proof.preparation.values_in_user_units(rows[proof.witness_rows])
+            point = Residue(witness).of_point(point)
         # Of many columns, such as words, those that are not zero tell what the point is.
         columns = np.arange(len(point)) if len(point) <= VALUES_LISTED else np.flatnonzero(point)
         shown = columns[:VALUES_LISTED]
@@ -221,7 +213,7 @@ class Verdict:
     def _next_steps(self) -> list[str]:
         proof, steps = self.proof, []
         if proof.verdict == NOT_SEPARABLE:
-            if not self.weak and self.proof.weak_if_cheap is None:
+            if not self.weak and proof.weak_if_cheap is None:
                 steps.append(_("--weak looks for columns that make logistic regression diverge."))
             if not self.fewest:
                 steps.append(_("--fewest tells how many rows stand in the way."))
@@ -261,17 +253,13 @@ class Verdict:
         facts = [(_("Weak"), _(WEAK_KINDS[weak.kind]))]
         if weak.coef is None:
             return facts
-        names = series(column_names(self.proof, weak.columns))
+        names = column_names(self.proof, weak.columns)
         if weak.kind == COMPLETE:
             enough = _("any weight can diverge, and these are enough to separate: {names}")
-            facts.append(
-                (
-                    _("Columns"),
-                    enough.format(names=commas(column_names(self.proof, weak.columns), 30)),
-                )
-            )
+            columns = enough.format(names=commas(names, 30))
         else:
-            facts.append((_("Columns"), _("the weights that diverge: {names}").format(names=names)))
+            columns = _("the weights that diverge: {names}").format(names=series(names))
+        facts.append((_("Columns"), columns))
         facts += self._equations(_("Weak plane"), weak.coef, weak.intercept)
         return facts + [(_("Off it"), self._some(weak.rows))] * (len(weak.rows) < self.proof.n_rows)
 
@@ -288,19 +276,14 @@ class Verdict:
         return [(_("Weak"), hint.format(names=commas(column_names(self.proof, weak.columns))))]
 
     def _equations(self, title: str, coef: Any, intercept: Any) -> Facts:
-        # Rounded first, so that a weight of 0.9999999999999999 is not written as "1*x".
-        tidy = np.vectorize(lambda value: float(number(value, 14)))
         coef, intercept = in_user_units(self.proof, coef, intercept)
-        coef = coef.copy()
-        if coef.any():
-            coef[coef != 0] = tidy(coef[coef != 0])
         plain = replace(self.proof.preparation, centres=None, scales=None)
         if (origin := origin_of_integers(self.proof)) is not None:
             moved = zip(plain.feature_names, origin, strict=True)
             names = [f"{name} {'-+'[at < 0]} {abs(at)}" if at else name for name, at in moved]
             plain = Preparation.plain(len(names), names)
         model = LinearModel(
-            classes=self.proof.classes, preparation=plain, coef=coef, intercept=tidy(intercept)
+            classes=self.proof.classes, preparation=plain, coef=coef, intercept=intercept
         )
         rows = getattr(self.data, "X", None)
         if rows is not None and origin is None:

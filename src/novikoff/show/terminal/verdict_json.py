@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from novikoff.data.source import Array
+from novikoff.model.residue import cleared
 from novikoff.proof.separability import Separability
-from novikoff.proof.tolerances import CANCELLED
 from novikoff.show.terminal import fewest as fewest_told
 from novikoff.show.terminal.row_names import row_files, row_numbers
 
@@ -62,7 +62,7 @@ def in_user_units(proof: Separability, coef: Any, intercept: Any) -> tuple[Array
     if origin_of_integers(proof) is not None:  # no float could hold the bias from zero
         return np.atleast_2d(coef), before
     coef, intercept = proof.preparation.in_user_units(np.atleast_2d(coef), before)
-    return coef, np.where(np.abs(intercept) < CANCELLED * np.abs(before), 0.0, intercept)
+    return coef, cleared(intercept, np.abs(before))
 
 
 def origin_of_integers(proof: Separability) -> list[int] | None:
