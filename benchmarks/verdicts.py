@@ -2,6 +2,7 @@
 
 import time
 import tracemalloc
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -18,7 +19,7 @@ SIZES = [(20_000, 50), (100_000, 50), (5_000, 300)]
 LARGE_SIZES = [(1_000_000, 100), (60_000, 784)]
 PEER = "scipy.optimize.linprog"
 PEER_SECONDS = 15.0
-PAIR_SECONDS, SAMPLED_PAIRS = 60.0, 4
+PAIR_SECONDS, SAMPLED_PAIRS = 60.0, 3  # of each verdict
 
 
 def planted(n, d, seed, flips=0):
@@ -95,17 +96,18 @@ def timed(X, y):
 
 
 def fashion_pairs(seed, quick):
-    """All pairs are decided, and a sample of them is put to linprog too."""
+    """All pairs are decided, and a sample of each verdict is put to linprog too."""
     X, y = real.fashion()
     pairs = list(combinations(range(10), 2))
     drawn = np.random.default_rng(seed).permutation(len(pairs))
-    slowest = 0.0
-    for place, at in enumerate(drawn[: 1 if quick else None]):
+    slowest, seen = 0.0, Counter()
+    for at in drawn[: 1 if quick else None]:
         a, b = pairs[at]
         rows = np.isin(y, (a, b))
         verdict, ours = timed(X[rows], y[rows])
         slowest = max(slowest, ours)
-        if place < SAMPLED_PAIRS:
+        seen[verdict] += 1
+        if seen[verdict] <= SAMPLED_PAIRS:
             began = time.perf_counter()
             answer = by_linprog(X[rows], y[rows] == b, PAIR_SECONDS)
             theirs = time.perf_counter() - began

@@ -27,7 +27,7 @@ def solver(rows, fit_intercept=True):
 def by_descent(rows, fit_intercept=True):
     asked = solver(rows, fit_intercept)
     with np.errstate(all="ignore"):
-        return asked._by_quasi_newton(asked.overview.spread.frame(fit_intercept))
+        return asked._by_quasi_newton(asked.overview.frame)
 
 
 def by_newton(rows, fit_intercept=True):
@@ -35,7 +35,7 @@ def by_newton(rows, fit_intercept=True):
     with pytest.MonkeyPatch.context() as patch, np.errstate(all="ignore"):
         patch.setattr(search, "choose", lambda *given: Newton(given[-1]))
         patch.delattr(search.Search, "hand_over")
-        return asked._by_search(asked.overview.spread.frame(fit_intercept), patient=False)
+        return asked._by_search(asked.overview.frame, patient=False)
 
 
 def with_stages(X, y):

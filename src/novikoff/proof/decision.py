@@ -2,11 +2,11 @@
 
 from functools import cached_property
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse, widened, without_empty_columns
+from novikoff.data.checksums import whole_checksum
+from novikoff.data.matrix import dense, widened, without_empty_columns
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Progress, Source
 from novikoff.errors import InputError
@@ -27,7 +27,6 @@ from novikoff.proof.separator import Solver
 from novikoff.proof.whole_numbers import EXACT, true_of_given
 
 LEAST_RATION = 6e8  # work that is over in a few tenths of a second, and finishes small tables
-SAMPLED_VALUES = 1 << 16  # of a fingerprint
 
 
 class Decision:
@@ -224,13 +223,4 @@ class Decision:
 
 
 def _fingerprint(source: Source) -> list[int] | None:
-    """Shows that an array was changed by its owner. The certificate's hash is far slower."""
-    if not isinstance(source, ArraySource):
-        return None
-    X = source.block.X
-    if is_sparse(X):
-        parts = [X.data, X.indices, X.indptr]
-    else:
-        # A row's sum of bits misses swapped columns and pairs of signs. The sample shows those.
-        parts = [np.einsum("ij->i", X.view(f"u{X.itemsize}")), X[:: X.size // SAMPLED_VALUES + 1]]
-    return [crc32(np.ascontiguousarray(part).data) for part in parts]
+    return whole_checksum(source.block.X) if isinstance(source, ArraySource) else None

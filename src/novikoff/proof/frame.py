@@ -1,12 +1,9 @@
 """The coordinates in which a plane's width is measured."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
-from novikoff.data import spread as spread_module
 from novikoff.data.matrix import chunks, dense, is_sparse, standardised
 from novikoff.data.source import Array, Matrix
 from novikoff.data.spread import Spread, inverse
@@ -84,15 +81,3 @@ def robust_frame(sample: Matrix, spread: Spread, fit_intercept: bool) -> Frame:
     usual = Frame.standard(spread, fit_intercept)
     factor = np.where(typical > 0, inverse(typical, 0), usual.factor)
     return Frame(centre, factor, usual.constant)
-
-
-# The old names, until their users have moved.
-class _Framed(Spread):
-    frame, faint = (lambda self, intercept: Frame.standard(self, intercept)), faint_columns
-
-
-def measure(sample: Matrix, over: Any) -> Any:
-    return _Framed.of(sample, SimpleNamespace(map=over))  # type: ignore[arg-type]
-
-
-magnitudes = spread_module.magnitudes

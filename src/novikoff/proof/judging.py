@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, checker
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Finding, Weighted
 from novikoff.proof.frame import Frame
-from novikoff.proof.signed_rows import Demands, plane_leads, rounding_bounds, row_size, signed_rows
+from novikoff.proof.signed_rows import Demands, plane_leads, rounding_bounds, signed_rows
 from novikoff.proof.solvers.cancelling import refined
 from novikoff.proof.solvers.search import Search
 from novikoff.proof.tolerances import CANCELLED, WIDEST

@@ -4,10 +4,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from novikoff.data.matrix import check_finite, dense
+from novikoff.data.matrix import dense, require_finite
 from novikoff.data.source import Array, Block, Source
+from novikoff.data.spread import Spread
 from novikoff.errors import InputError
-from novikoff.proof.frame import Spread, measure
+from novikoff.proof.frame import Frame
 from novikoff.proof.signed_rows import Demands, join
 from novikoff.proof.solvers.search import POOL_ROWS, POOL_VALUES, pool_size
 
@@ -30,19 +31,28 @@ class Overview:
             self.sample = first if few else _share(len(first.y), source.n_classes, first).block()
         self.whole = len(self.sample.y) == source.n_rows
         try:
-            self.rough = measure(self.sample.X, lambda work: [work(self.sample)])
+            self.rough = Spread.of(self.sample.X)
         except InputError:
             self.require_finite()  # names the row by its place in the data, not in the sample
             raise
 
     @cached_property
     def spread(self) -> Spread:
-        return self.rough if self.whole else measure(self.sample.X, self.source.map)
+        return self.rough if self.whole else Spread.of(self.sample.X, self.source)
+
+    @property
+    def frame(self) -> Frame:
+        return Frame.standard(self.spread, self.fit_intercept)
+
+    @property
+    def rough_frame(self) -> Frame:
+        """Like `frame`, but had without a pass over the rows."""
+        return Frame.standard(self.rough, self.fit_intercept)
 
     @cached_property
     def rough_plane(self) -> Array:
         """A line for each class: least squares on the sample or, if too wide, the nearest mean."""
-        frame = self.rough.frame(True)
+        frame = Frame.standard(self.rough, True)
         enough = min(pool_size(self.sample.X, 2), max(POOL_ROWS, POOL_VALUES // len(frame.factor)))
         some = slice(None, None, max(1, len(self.sample.y) // enough))
         X = frame.rows(self.sample.X[some])
@@ -70,7 +80,4 @@ def _share(n_rows: int, n_classes: int, block: Block) -> Demands:
 
 
 def _require_finite(block: Block) -> None:
-    with np.errstate(all="ignore"):
-        total = (block.X @ np.ones(block.X.shape[1], block.X.dtype)).sum()
-    if not np.isfinite(total):
-        check_finite(block.X, block.start)
+    require_finite(block.X, block.start)

@@ -13,7 +13,7 @@ from novikoff.model.linear import line_count
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
 from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding
-from novikoff.proof.frame import Frame, robust_frame
+from novikoff.proof.frame import Frame, faint_columns, robust_frame
 from novikoff.proof.judging import Judge, cancels
 from novikoff.proof.sample import DENSE_COLUMNS, Overview
 from novikoff.proof.signed_rows import Demands, plane_leads, relabel, worst_of_all, worst_rows
@@ -130,7 +130,7 @@ class Solver:
         if np.count_nonzero(self.sample.y >= 0) <= 2 * size:
             return None
         with suppress(Stuck):
-            search = self._begin(self.overview.rough.frame(self.overview.fit_intercept), ANY)
+            search = self._begin(self.overview.rough_frame, ANY)
             search.probe(self._rough(), always=not whole)
             if search.witness:
                 return self.judge.witness(search)
@@ -139,7 +139,7 @@ class Solver:
     def _by_all_rows(self, thorough: bool = True) -> Finding | None:
         """Unless `thorough`, only a witness is of use, and only if the first method finds it."""
         spread, fit_intercept = self.overview.spread, self.overview.fit_intercept
-        frame, faint = spread.frame(fit_intercept), spread.faint()
+        frame, faint = self.overview.frame, faint_columns(spread)
         frames = [frame.without(faint), frame] if faint.any() and thorough else [frame]
         if not can_factor(self.n_weights, self.source.n_classes) and self.source.n_rows > FEW_ROWS:
             found = next(filter(None, map(self._by_quasi_newton, frames)), None)

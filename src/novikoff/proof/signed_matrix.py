@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.matrix import dense, is_sparse, stored_values
 from novikoff.data.source import Array, Matrix
 from novikoff.proof.frame import Frame
 from novikoff.proof.signed_rows import Demands, signed_rows
@@ -88,7 +88,7 @@ class SignedMatrix:
     @cached_property
     def mean_square(self) -> float:
         """The mean squared length of a row of X."""
-        values = self.X.data if is_sparse(self.X) else self.X.ravel()
+        values = stored_values(self.X).ravel()
         return float(values @ values) / len(self)
 
     def add_gram(

@@ -4,16 +4,14 @@ A plane is an array with a line of weights, then a bias, for each score: one lin
 and one per class for more. A label of -1 marks a row that is left out of the question.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from novikoff.data.labels import leads
-from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.matrix import chunks, dense, is_sparse, stacked
 from novikoff.data.source import Array, Block, Matrix
-
-CHUNK_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,29 +44,9 @@ class Demands:
 def join(parts: Sequence[Demands]) -> Demands:
     if len(parts) == 1:
         return parts[0]
-    matrices = [part.X for part in parts]
-    if any(map(is_sparse, matrices)):
-        from scipy import sparse
-
-        X = sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
-    else:
-        X = np.concatenate(matrices)
+    X = stacked([part.X for part in parts])
     y, rivals, rows = zip(*((part.y, part.rivals, part.rows) for part in parts), strict=True)
     return Demands(X, np.concatenate(y), np.concatenate(rivals), np.concatenate(rows))
-
-
-def row_size(X: Matrix) -> int:
-    """The values stored for an average row."""
-    return max(1, X.size // max(1, X.shape[0]))
-
-
-def chunks(X: Matrix) -> Iterator[tuple[slice, Matrix]]:
-    """X in pieces small enough to copy, and to stay in the cache."""
-    values = max(16 * CHUNK_VALUES, X.shape[1]) if is_sparse(X) else CHUNK_VALUES
-    step = max(16, values // row_size(X))
-    for start in range(0, max(1, X.shape[0]), step):
-        span = slice(start, start + step)
-        yield span, X if step >= X.shape[0] else X[span]
 
 
 def lengths(X: Matrix) -> Array:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.matrix import dense, is_sparse, stored_values
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block
+from novikoff.data.spread import magnitudes
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED
 from novikoff.proof.effort import Effort, OutOfBudget
 from novikoff.proof.finding import Finding
-from novikoff.proof.frame import magnitudes
 from novikoff.proof.signed_rows import signed_rows
 from novikoff.proof.solvers.integers import integers, with_constant
 
@@ -54,7 +54,7 @@ def true_of_given(
 
 def rounded_columns(given: Any, block: Block) -> dict[int, Array]:
     """The columns whose integers the block's floats do not hold, as they were given."""
-    values = block.X.data if is_sparse(block.X) else block.X
+    values = stored_values(block.X)
     if given is None or max(values.max(initial=0), -values.min(initial=0)) < EXACT:
         return {}
     large = np.flatnonzero(magnitudes(block.X) >= EXACT).tolist()

@@ -107,7 +107,7 @@ def widest_plane(
     """`novikoff` gives the direction that reaches gamma, which this plane must not fall below."""
     source, spread = overview.source, overview.spread
     assert found.plane is not None
-    centre = spread.frame(overview.fit_intercept).centre
+    centre = overview.frame.centre
     unit = _unit(spread.size(centre))
     frame = Frame(centre, np.full(len(centre), unit), 3.0 * overview.fit_intercept)
     search = _search(pool, source, frame, effort, free_bias=True)

@@ -38,9 +38,7 @@ def pointed(witness: Weighted, overview: Overview, judge: Judge) -> Weighted:
     more = Demands.of(sample, at, pair.sum() - sample.y[at])
     every = join([rows, more])
     sides = (every.y == pair[1]).astype(int)
-    Z = signed_rows(
-        overview.rough.frame(overview.fit_intercept).rows(dense(every.X)), sides, 1 - sides, 2
-    )
+    Z = signed_rows(overview.rough_frame.rows(dense(every.X)), sides, 1 - sides, 2)
 
     # Cancelling the row with the least total weight is a linear programme. Its answer is the set
     # of rows that stop a point far out along the row from satisfying z·w >= -1.

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import dense
+from novikoff.data.matrix import chunks, dense
 from novikoff.data.source import Array, Block, Source
 from novikoff.errors import InputError
 from novikoff.proof import SEPARABLE, UNDECIDED
@@ -22,7 +22,7 @@ from novikoff.proof.effort import Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Finding
 from novikoff.proof.frame import Frame
 from novikoff.proof.sample import Overview
-from novikoff.proof.signed_rows import Demands, chunks, lengths, lowest, signed_rows, worst_of_all
+from novikoff.proof.signed_rows import Demands, lengths, lowest, signed_rows, worst_of_all
 from novikoff.proof.solvers.active_set import ActiveSet
 from novikoff.proof.tolerances import CANCELLED
 from novikoff.util.blas import one_thread
@@ -98,7 +98,7 @@ class Lifting:
 @one_thread()
 def _most_lifted(overview: Overview, start: Demands, effort: Effort) -> Lifting | None:
     """The plane that lifts the most rows, with few columns, or None if none can be lifted."""
-    source, frame = overview.source, overview.spread.frame(overview.fit_intercept)
+    source, frame = overview.source, overview.frame
     k, width = source.n_classes, source.n_features + 1
 
     def signed(rows: Demands) -> Array:

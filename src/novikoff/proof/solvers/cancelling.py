@@ -7,13 +7,14 @@ import numpy as np
 
 from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array, Block
+from novikoff.data.spread import SMALLEST
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.finding import Weighted
 from novikoff.proof.frame import Frame
 from novikoff.proof.signed_matrix import SignedMatrix
 from novikoff.proof.signed_rows import Demands, signed_rows
 from novikoff.proof.solvers.factor import factored
-from novikoff.proof.tolerances import CANCELLED, SMALLEST
+from novikoff.proof.tolerances import CANCELLED
 from novikoff.util.blas import one_thread
 from novikoff.util.language import N_
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from novikoff.data.source import Array, Block
+from novikoff.data.spread import Spread, magnitudes
 from novikoff.proof.effort import Stuck
 from novikoff.proof.finding import Finding, Weighted
-from novikoff.proof.frame import magnitudes, measure
+from novikoff.proof.frame import Frame
 from novikoff.proof.judging import Judge, cancels
 from novikoff.proof.signed_rows import Demands, join, worst_rows
 from novikoff.proof.solvers.integers import (
@@ -73,7 +74,7 @@ def _magnified(judge: Judge, search: Search, support: Weighted) -> Finding | Non
         turned = product(X, axes.T)
         columns, powers = zip(*map(floats, turned.T), strict=True)
         block = Block(np.column_stack(columns), rows.y)
-        frame = measure(block.X, lambda work, block=block: [work(block)]).frame(False)
+        frame = Frame.standard(Spread.of(block.X), False)
         inner = Search(block, source.n_classes, frame, effort, ANY)
         inner.fit()
         if inner.witness:

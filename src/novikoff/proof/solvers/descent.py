@@ -8,11 +8,12 @@ from itertools import count
 
 import numpy as np
 
+from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block
 from novikoff.engine.jit import compiled
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.signed_matrix import SignedMatrix
-from novikoff.proof.signed_rows import Demands, lengths, row_size, worst_rows
+from novikoff.proof.signed_rows import Demands, lengths, worst_rows
 from novikoff.util.language import N_
 
 FINEST_SLACK = 1e-7  # each further digit would cost as much as all of these

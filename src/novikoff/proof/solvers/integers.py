@@ -4,18 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from novikoff.data.matrix import dense
+from novikoff.data.matrix import chunks, dense
 from novikoff.data.source import Array, Block, Matrix, Source
+from novikoff.data.spread import SMALLEST
 from novikoff.proof.effort import Effort
-from novikoff.proof.signed_rows import (
-    Demands,
-    chunks,
-    lowest,
-    plane_leads,
-    rounding_bounds,
-    worst_of_all,
-)
-from novikoff.proof.tolerances import SMALLEST
+from novikoff.proof.signed_rows import Demands, lowest, plane_leads, rounding_bounds, worst_of_all
 
 INTEGER_COST = 500  # multiply-adds that one operation on Python integers is worth
 MOST_VALUES = 1 << 22  # in a dense table of them

@@ -15,10 +15,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.signed_matrix import SignedMatrix
-from novikoff.proof.signed_rows import Demands, lowest, row_size, worst_demands, worst_rows
+from novikoff.proof.signed_rows import Demands, lowest, worst_demands, worst_rows
 from novikoff.proof.solvers.factor import SMALL_SYSTEM, factored
 from novikoff.proof.tolerances import ANY, ROUGH
 from novikoff.util.language import N_

@@ -12,8 +12,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.matrix import dense, is_sparse, row_size
 from novikoff.data.source import Array, Block, Source
+from novikoff.data.spread import SMALLEST
 from novikoff.engine.rows import as_rows, frozen
 from novikoff.engine.shortfalls import add_slopes
 from novikoff.engine.simd.blocks import SPARE_SCORES
@@ -22,8 +23,7 @@ from novikoff.proof.effort import CALL, Effort
 from novikoff.proof.finding import Weighted
 from novikoff.proof.frame import Frame
 from novikoff.proof.sample import Overview
-from novikoff.proof.signed_rows import row_size, worst_demands, worst_of_all
-from novikoff.proof.tolerances import SMALLEST
+from novikoff.proof.signed_rows import worst_demands, worst_of_all
 from novikoff.util.language import N_
 from novikoff.util.threads import cores, in_parallel, shares
 

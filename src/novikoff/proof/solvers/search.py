@@ -9,20 +9,13 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.proof.effort import CALL, Effort, OutOfBudget, Stuck
 from novikoff.proof.finding import Weighted
 from novikoff.proof.frame import Frame
 from novikoff.proof.signed_matrix import SignedMatrix
-from novikoff.proof.signed_rows import (
-    Demands,
-    join,
-    lowest,
-    plane_leads,
-    row_size,
-    worst_of_all,
-    worst_rows,
-)
+from novikoff.proof.signed_rows import Demands, join, lowest, plane_leads, worst_of_all, worst_rows
 from novikoff.proof.solvers.active_set import ActiveSet
 from novikoff.proof.solvers.method import Method, choose
 from novikoff.util.language import N_

@@ -7,7 +7,7 @@ from novikoff.model.linear import LinearModel
 from novikoff.show.terminal.equation import equations
 from novikoff.show.terminal.row_names import row_files, row_numbers, row_places
 from novikoff.util.language import _, ngettext
-from novikoff.util.wording import listed
+from novikoff.util.wording import headed, listed
 
 if TYPE_CHECKING:
     from novikoff.proof.questions.fewest import Fewest
@@ -50,7 +50,7 @@ def facts(fewest: "Fewest", data: Any, classes: Array) -> list[tuple[str, str]]:
         told.append(("", _("Both ends are proved. A larger --budget may bring them closer.")))
     if len(fewest.rows):
         lines = equations(_model(fewest, data, classes), getattr(data, "X", None))
-        told += [("" if at else _("Best found"), line) for at, line in enumerate(lines)]
+        told += headed(_("Best found"), lines)
         rows = listed(row_places(fewest.rows, data), most=ROWS_LISTED)
         wrong = ngettext("{n:,} row: {rows}", "{n:,} rows: {rows}", len(fewest.rows))
         told.append((_("Its errors"), wrong.format(n=len(fewest.rows), rows=rows)))

@@ -7,7 +7,7 @@ from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 from novikoff.proof.checker import ends_meet
 from novikoff.show.terminal.fewest import bracket
 from novikoff.util.language import N_, _
-from novikoff.util.wording import listed
+from novikoff.util.wording import headed, listed
 
 HOLDS = {
     SEPARABLE: N_("The certificate holds: separable{origin}."),
@@ -40,7 +40,7 @@ def facts(claims: dict[str, Any], data: Account, options: dict[str, Any]) -> lis
     told.append((_("Data"), about.format(**fields)))
     if options:
         told.append((_("Read with"), " ".join(map(_as_typed, options, options.values()))))
-    return told + [("" if at else _("Rests on"), line) for at, line in enumerate(data.rests_on())]
+    return told + headed(_("Rests on"), data.rests_on())
 
 
 def to_json(claims: dict[str, Any], data: Account, options: dict[str, Any]) -> dict[str, Any]:

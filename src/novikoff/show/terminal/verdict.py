@@ -27,7 +27,7 @@ from novikoff.show.terminal.verdict_json import (
 )
 from novikoff.util.language import N_, _, ngettext, pgettext
 from novikoff.util.text import number, table_lines
-from novikoff.util.wording import clauses, series
+from novikoff.util.wording import clauses, headed, series
 
 WITNESS_ROWS_SHOWN, ROWS_LISTED, VALUES_LISTED = 20, 12, 8
 NOTABLE_CHANCE = 1e-3
@@ -102,7 +102,7 @@ class Verdict:
         if not proof.fit_intercept and proof.preparation.centres:
             caveats.append(_("The origin is that of the standardized columns."))
         verdict = _("Verdict"), verdict_sentence(proof)
-        return [*read, self._classes(), verdict, *_titled(_("Rests on"), caveats)]
+        return [*read, self._classes(), verdict, *headed(_("Rests on"), caveats)]
 
     def details(self) -> Facts:
         proof, facts = self.proof, []
@@ -115,7 +115,7 @@ class Verdict:
         facts += self._overlap() + (self._weak() if self.weak else self._weak_hint())
         if self.fewest:
             facts += fewest_told.facts(proof.fewest, self.data, proof.classes)
-        return facts + _titled(_("Next"), self._next_steps())
+        return facts + headed(_("Next"), self._next_steps())
 
     def tables(self) -> list[str]:
         proof, lines = self.proof, self._witness()
@@ -288,13 +288,9 @@ class Verdict:
         rows = getattr(self.data, "X", None)
         if rows is not None and origin is None:
             rows = self.proof.preparation.values_in_user_units(rows)
-        return _titled(title, equations(model, rows))
+        return headed(title, equations(model, rows))
 
     def _some(self, rows: Array) -> str:
         places = commas(row_places(rows[: ROWS_LISTED + 1], self.data), ROWS_LISTED)
         text = ngettext("{n:,} row: {rows}", "{n:,} rows: {rows}", len(rows))
         return text.format(n=len(rows), rows=places)
-
-
-def _titled(title: str, lines: list[str]) -> Facts:
-    return [("" if at else title, line) for at, line in enumerate(lines)]
