@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+import numpy as np
+
+from novikoff.data.matrix import row_size
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block, Matrix
 from novikoff.learn import outcome
@@ -14,10 +17,12 @@ from novikoff.model.base import Model
 from novikoff.model.confusion import MOST_SCORES, Confusion, evaluate, evaluate_block
 from novikoff.model.linear import LinearModel, line_count
 from novikoff.model.residue import Residue
+from novikoff.model.scoring import FEW_PRODUCTS
 from novikoff.util.language import _
 from novikoff.util.wording import sentences
 
-FIRST_LOOK = 60_000  # products: fewer cost less than the call that scores them
+LOOK = 60_000  # products: fewer cost less than the call that scores them, unless they are very few
+FEWEST_ROWS = 16  # in a look
 FEW_ERRORS = 5
 LONG_STREAM = 8  # blocks
 
@@ -69,7 +74,9 @@ class Fit:
     @cached_property
     def first_errors(self) -> int:
         """The training errors, counted only until there are more than a few."""
-        return sum(self.problem.source.map(partial(_first_errors, self.model)))
+        return sum(
+            self.problem.source.map(partial(_errors_until, FEW_ERRORS + 1, LOOK, self.model))
+        )
 
     @cached_property
     def converged(self) -> bool:
@@ -77,9 +84,12 @@ class Fit:
         if self.separated_for_certain:
             return True
         source = self.problem.source
-        if isinstance(source, ArraySource) or source.distributed:
+        if not (isinstance(source, ArraySource) or source.distributed):
+            return not self.spot_check and self.training_errors == 0
+        if self.outcome.stop_reason in (outcome.AVERAGED, outcome.SOLVER):
             return self.first_errors == 0
-        return not self.spot_check and self.training_errors == 0
+        # Errors are likely, and a glance at the first rows will find one.
+        return not any(source.map(partial(_errors_until, 1, FEW_PRODUCTS, self.model)))
 
     @property
     def stop_reason(self) -> str:
@@ -129,17 +139,18 @@ class Fit:
         )
 
 
-def _first_errors(model: Model, block: Block) -> int:
-    """They usually show long before the last row."""
-    X, n, errors = block.X, len(block.y), 0
-    products = X.size * line_count(len(model.classes))
-    start, size = 0, FIRST_LOOK * n // (products + 1) + 32
-    while start < n and errors <= FEW_ERRORS:
-        part = slice(start, start + size)
-        rows = X if size >= n and not start else X[part]
-        errors += int((model.codes_from_scores(model.scores(rows)) != block.y[part]).sum())
-        start, size = part.stop, min(4 * size, MOST_SCORES // len(model.classes) + 1)
-    return errors
+def _errors_until(enough: int, first_look: int, model: Model, block: Block) -> int:
+    """Errors usually show long before the last row, so ever larger looks are taken."""
+    X, n, lines = block.X, len(block.y), line_count(len(model.classes))
+    row_products, most_rows = row_size(X) * lines, MOST_SCORES // lines + 1
+    start, errors, products = 0, 0, first_look
+    while start < n and errors < enough:
+        part = slice(start, start + min(max(products // row_products, FEWEST_ROWS), most_rows))
+        rows = X if part.stop >= n and not start else X[part]
+        predicted = model.codes_from_scores(model.scores(rows))
+        errors += np.count_nonzero(predicted != block.y[part])
+        start, products = part.stop, max(4 * len(predicted) * row_products, LOOK)
+    return int(errors)
 
 
 def linear_model(problem: Problem, weights: Array) -> LinearModel:

@@ -149,8 +149,7 @@ class Instalments:
 def with_class_weights(
     settings: Settings, options: Options, classes: Array
 ) -> tuple[Settings, Array | None]:
-    listed = listed_class_weights(options.class_weight, classes)
-    return split_class_weights(replace(settings, boosts=None), listed)
+    return split_class_weights(settings, listed_class_weights(options.class_weight, classes))
 
 
 def with_lines_for(classes: Array, known: Array, weights: Array, joint: bool) -> Array:

@@ -20,7 +20,7 @@ from novikoff.show.terminal.row_names import numbering
 from novikoff.show.terminal.scores import confusion_lines
 from novikoff.util.language import N_, _, ngettext, pgettext
 from novikoff.util.text import number
-from novikoff.util.wording import series
+from novikoff.util.wording import headed, series
 
 MOST_CLASSES_OF_WORDS = 100
 MOST_JSON_FEATURES = 1 << 20  # of more, only those with a weight are listed
@@ -88,7 +88,7 @@ def data_facts(data: Account) -> Facts:
         read = _("{file}: {rows}, {features} ({names}); label: {label}")
     else:
         read = _("{file}: {rows}, {features} ({names})")
-    return _headed(_("Data"), [read.format(**fields), *data.notes])
+    return headed(_("Data"), [read.format(**fields), *data.notes])
 
 
 def fit_facts(fit: Fit, data: Any, bound: Bound | str | None = None) -> Facts:
@@ -148,10 +148,6 @@ def _some_rows(data: Any) -> Matrix:
     return data.sample().X if isinstance(data, Source) else data.X
 
 
-def _headed(heading: str, lines: Sequence[str]) -> Facts:
-    return [("" if at else heading, line) for at, line in enumerate(lines)]
-
-
 def _classes(fit: Fit) -> str:
     labels = fit.model.classes.tolist()
     if len(labels) == 2:
@@ -166,15 +162,15 @@ def _classes(fit: Fit) -> str:
 
 def _linear_facts(model: LinearModel, rows: Matrix) -> Facts:
     if not model.preparation.has_text:
-        return _headed(_("Model"), equations(model, rows))
+        return headed(_("Model"), equations(model, rows))
     named = zip(
         model.classes.tolist()[:MOST_CLASSES_OF_WORDS], top_words(model, rows), strict=False
     )
     lines = [_("{label}: {words}").format(label=label, words=series(top)) for label, top in named]
-    words = _headed(_("Top words"), lines + more_classes(len(model.classes) - len(lines)))
+    words = headed(_("Top words"), lines + more_classes(len(model.classes) - len(lines)))
     if all(column.words for column in model.preparation.inputs):
         return words
-    return _headed(_("Model"), equations(model, rows)) + words
+    return headed(_("Model"), equations(model, rows)) + words
 
 
 def _errors(fit: Fit) -> str:
