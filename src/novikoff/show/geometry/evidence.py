@@ -9,7 +9,7 @@ from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.model.linear import LinearModel
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
-from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import Dots
 from novikoff.show.geometry.drawn_rows import Rows, thinned, thinning_notes
 from novikoff.show.geometry.hulls import class_hulls, cone, hull_marks
@@ -114,7 +114,7 @@ def _witness(proof: "Separability", all_rows: Rows, hulls: bool) -> Picture:
     marks += [star(proof, shared, view.fixed)] if len(shared) else []
     if len(witness) <= MOST_NUMBERED:
         marks += captions(*by_place(corners, witness.numbers), box, marks)
-        if corners.shape[1] == 3 and len(witness):
+        if len(witness) and (corners.shape[1] == 3 or not all_named(corners, marks)):
             listed = series(witness.numbers.tolist())
             notes.insert(0, _("The witness rows: {numbers}.").format(numbers=listed))
     return Picture(_title(proof, len(witness)), view.axes(box), marks, notes, box.to_scale)

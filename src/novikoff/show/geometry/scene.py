@@ -11,7 +11,7 @@ from novikoff.errors import InputError
 from novikoff.model.base import Model
 from novikoff.model.linear import LinearModel
 from novikoff.model.scoring import class_positions
-from novikoff.show.geometry.captions import by_place, captions
+from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import MOST_IN_LEGEND, MOST_RINGS, Dots
 from novikoff.show.geometry.drawn_rows import Rows, leads, thinned, thinning_notes
 from novikoff.show.geometry.fields import Curved, Flat
@@ -28,6 +28,7 @@ from novikoff.show.geometry.picture import Mark, Picture, joined
 from novikoff.show.geometry.shapes import Box, edge_on, length
 from novikoff.show.geometry.views import Features, View, groups_of, view_of, weight_length
 from novikoff.util.language import _, ngettext
+from novikoff.util.wording import series
 
 MOST_CLASSES = 100
 MOST_NUMBERED = 10
@@ -111,16 +112,21 @@ class Scene:
         marks += normal(field, boundary, view.fixed)
         if alpha is not None:
             notes.append(_("The larger a marker, the larger its row's α."))
+        chosen = None if ringed is None else self.rows.find(ringed[0])
         if ringed is None:
             rings, unringed = self.mistakes(points, sizes, self.scores)
             marks, notes = marks + rings, notes + unringed
         else:
-            marks += self.dots.rings("ring", points, sizes, self.rows.find(ringed[0]), ringed[1])
+            marks += self.dots.rings("ring", points, sizes, chosen, ringed[1])
         if new is not None and new is not self:
             marks += new.dots.marks(fresh, NEW_SIZE * new.dots.size, "new rows")
             notes += new.notes
         named, at = (self, points) if new is None else (new, fresh)
-        marks += named.numbers(at, box, marks, ringed[0] if ringed else None, named is not self)
+        marks += named.numbers(at, box, marks, chosen, named is not self)
+        few_ringed = chosen is not None and len(chosen) <= MOST_NUMBERED < len(points)
+        if few_ringed and not all_named(points[chosen], marks):
+            listed = series(self.rows.numbers[chosen].tolist())
+            notes.append(_("The ringed rows: {numbers}.").format(numbers=listed))
         picture = Picture(title or self.verdict, view.axes(box), marks, notes, box.to_scale)
         if len(picture.axes) == 3 and boundary:
             return replace(picture, viewpoint=edge_on(boundary[0], box))
@@ -163,11 +169,12 @@ class Scene:
         among: Array | None = None,
         new: bool = False,
     ) -> list[Mark]:
-        """Row numbers, where there are few enough to read."""
+        """Row numbers, if there are few enough to read: of all the points, or those `among`."""
         chosen = np.arange(len(points))
+        if len(chosen) > MOST_NUMBERED and among is not None:
+            chosen = among
         if len(chosen) > MOST_NUMBERED:
-            chosen = chosen[:0] if among is None else self.rows.find(among)
-        chosen = chosen if len(chosen) <= MOST_NUMBERED else chosen[:0]
+            return []
         return captions(*by_place(points[chosen], self.rows.numbers[chosen], new), box, marks)
 
     def band(self, field: Flat | Curved) -> list[Mark]:
