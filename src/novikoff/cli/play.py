@@ -1,6 +1,6 @@
 """novikoff play"""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -29,12 +29,11 @@ def play(
 ) -> None:
     """Open a playground in the browser: move points, and watch the perceptron learn."""
     import asyncio
-    import json
     import threading
     import webbrowser
 
     from novikoff.play.board import Names, from_dataset
-    from novikoff.play.server import Playground
+    from novikoff.play.server import Playground, private_link
     from novikoff.show.terminal import console
 
     if not 0 <= port <= LAST_PORT:
@@ -48,12 +47,16 @@ def play(
     playground = Playground(names, board, port)
 
     def ready() -> None:
-        print(json.dumps({"url": playground.url}) if as_json else playground.url, flush=True)
+        if as_json:
+            console.say_json({"url": playground.url})
+        else:
+            console.say(playground.url)
         console.note(_("The playground is at that address. Press Ctrl-C to close it."))
         if browser:  # some browsers hold up their caller until they close
-            threading.Thread(target=webbrowser.open, args=[playground.url], daemon=True).start()
+            link = until_closed.enter_context(private_link(playground.url))
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), ExitStack() as until_closed:
         console.note(_("Getting ready. The first time, this can take a minute."))
         playground.warm_up()
         asyncio.run(playground.serve(ready))

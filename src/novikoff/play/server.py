@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tornado.httpserver import HTTPServer
@@ -97,6 +101,21 @@ class Playground:
             case "report":
                 return {"name": "report.html", "text": self._lesson(board).report().html}
         raise HTTPError(404)
+
+
+@contextmanager
+def private_link(url: str) -> Iterator[str]:
+    """The address of a file that leads to `url`, and that only this user can read.
+
+    Anyone on the machine can read a browser's command line, so the token must not stand in it.
+    """
+    home = os.path.expanduser("~")
+    # A browser that is a snap, as on Ubuntu, sees neither our /tmp nor hidden folders.
+    place = home if Path(home, "snap").is_dir() and os.access(home, os.W_OK) else None
+    with TemporaryDirectory(prefix="novikoff-play-", dir=place) as folder:
+        page = Path(folder, "open.html")
+        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}">')
+        yield page.as_uri()
 
 
 class Handler(RequestHandler):
