@@ -1,6 +1,5 @@
 """How each role in a picture looks, for every back end."""
 
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from novikoff.show.geometry.picture import Mark
@@ -32,8 +31,7 @@ MARKERS = (
 )
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     kind: Literal["dots", "line", "area", "arrow", "text"]
     colour: str = INK  # unless the mark belongs to a class
     opacity: float = 1.0
@@ -84,4 +82,4 @@ def style_of(mark: Mark) -> Style:
     if mark.group is None:
         return style
     colour, marker = COLOURS[mark.group % len(COLOURS)], MARKERS[mark.group % len(MARKERS)]
-    return replace(style, colour=colour, marker=marker)
+    return style._replace(colour=colour, marker=marker)

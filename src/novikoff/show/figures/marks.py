@@ -9,7 +9,7 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import offset_copy
 
-from novikoff.show.geometry.picture import Mark
+from novikoff.show.geometry.picture import Mark, closed
 from novikoff.show.style import Style, style_of
 
 DASHES = (0, (4, 2.5))
@@ -36,7 +36,7 @@ def draw_mark(ax: Any, mark: Mark, depth: int, font: dict[str, Any]) -> None:
         for piece in mark.pieces:
             ax.add_collection3d(Poly3DCollection([piece], **_fill(style), **common))
     elif style.kind == "area":
-        rings = [Path(np.vstack([piece, piece[:1]]), closed=True) for piece in mark.pieces]
+        rings = [Path(closed(piece), closed=True) for piece in mark.pieces]
         ax.add_artist(PathPatch(Path.make_compound_path(*rings), **_fill(style), **common))
     elif style.kind == "arrow" and in_space:
         way = mark.at[1] - mark.at[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -70,16 +71,21 @@ class Film:
         note = _("{shown} of the {made:,} updates are shown.")
         return [note.format(shown=shown, made=made)] * (shown < made)
 
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Those of the updates that are shown."""
+        return list(self.trace.steps(self.updates - 1))
+
     def __len__(self) -> int:
         return len(self.updates) + 2
 
     def frames(self) -> list[FilmFrame]:
-        return [self._start(), *self._updates(self.updates), FilmFrame(self.result)]
+        return [self._start(), *self._updates(self.steps), FilmFrame(self.result)]
 
     def frame(self, at: int) -> FilmFrame:
         if at == len(self) - 1:
             return FilmFrame(self.result)
-        return self._updates(self.updates[at - 1 : at])[0] if at else self._start()
+        return self._updates(self.steps[at - 1 : at])[0] if at else self._start()
 
     def _start(self) -> FilmFrame:
         sizes = self.scene.dots.sizes(np.zeros(len(self.scene.rows)) if self.dual else None)
@@ -87,10 +93,11 @@ class Film:
 
     # Hundreds of small products: waking BLAS's threads for each takes longer than they do.
     @one_thread()
-    def _updates(self, updates: Array) -> list[FilmFrame]:
-        models, frames = self._models(np.union1d(updates, updates - 1).tolist()), []
+    def _updates(self, steps: list[Step]) -> list[FilmFrame]:
+        updates = [step.update or 0 for step in steps]
+        models, frames = self._models(sorted({*updates, *(update - 1 for update in updates)})), []
         most = self.fit.alpha.max() if self.fit.alpha is not None else None
-        for update, step in zip(updates.tolist(), self.trace.steps(updates - 1), strict=True):
+        for update, step in zip(updates, steps, strict=True):
             before, row = models[update - 1], self.all_rows.take(np.array([step.row]))
             title = _("Update {update:,} of {made:,}: row {row}").format(
                 update=update, made=self.trace.n_updates, row=row.numbers[0]
@@ -115,10 +122,11 @@ class Film:
         scene, view = self.scene, self.scene.view
         scores = model.scores(scene.rows.X)
         points = view.place(model, scene.rows, scores)
-        updated = scene.rows.find([] if step is None else [step.row])
+        updated = np.flatnonzero(scene.rows.places == (step and step.row))
         old = points[:0]
-        if before and not view.fixed:
-            old = view.place(before, scene.rows, before.scores(scene.rows.X))[updated]
+        if before and len(updated) and not view.fixed:
+            row = scene.rows.take(updated)
+            old = view.place(before, row, before.scores(row.X))
         box = view.steady_box(np.vstack([points, old]))
         field = view.field(model, box, COARSE_GRID)
         earlier = view.field(before, box, COARSE_GRID) if before and view.fixed else None

@@ -76,15 +76,6 @@ class Arrays(Account):
         )  # fmt: skip
 
 
-def leads(scores: Array, codes: Array) -> Array:
-    """By how much each row's class beats its best rival: y·score, for two classes."""
-    if scores.shape[1] == 1:
-        return np.where(codes == 1, scores[:, 0], -scores[:, 0])
-    rows, others = np.arange(len(scores)), scores.copy()
-    others[rows, codes] = -np.inf
-    return scores[rows, codes] - others.max(axis=1)
-
-
 def thinned(rows: Rows, groups: Array, lead: Array | None, *needed: Any) -> Rows:
     """A fair sample, and the rows that matter.
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.labels import leads
 from novikoff.data.source import Array
 from novikoff.model.scoring import class_positions
-from novikoff.show.geometry.drawn_rows import leads
 from novikoff.show.geometry.shapes import SQUARE, Box, Polygon, area, clip, section
 
 TIE = 1e-12  # scores this close, relative to their size, differ only by rounding
@@ -105,7 +105,7 @@ class Curved:
     def _contours(self, place: int) -> Any:
         from contourpy import contour_generator
 
-        size = np.maximum(abs(leads(self.scores, np.full(len(self.scores), place))), 1e-300)
+        size = np.maximum(abs(leads(self.scores, np.full(len(self.scores), place))[0]), 1e-300)
         lead = np.where(class_positions(self.scores) == place, size, -size)
         x, y = _grid(self.box, self.shape)
         return contour_generator(

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from novikoff.data.source import Array
-from novikoff.show.geometry.picture import Mark, joined
+from novikoff.show.geometry.picture import Mark, closed, joined
 from novikoff.show.geometry.shapes import Box, Polygon, clip, hull
 from novikoff.util.language import _
 
@@ -31,7 +31,7 @@ def hull_marks(role: str, inside: Array, box: Box, group: int) -> list[Mark]:
     """The area and the edges of the hull of points that are given in the box's units."""
     shapes = [box.outward(shape) for face in _faces(inside) if (shape := clip(face, box.walls))]
     areas = [shape for shape in shapes if len(shape) > 2]
-    edges = [np.vstack([shape, shape[:1]]) if len(shape) > 2 else shape for shape in shapes]
+    edges = [closed(shape) if len(shape) > 2 else shape for shape in shapes]
     return joined(role, areas, None, group) + joined(f"{role} edge", edges, None, group)
 
 

@@ -1,7 +1,7 @@
 """A picture as plain data. Each back end knows how to draw these and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Picture:
     title: str
     axes: Sequence[Axis]
     marks: Sequence[Mark]  # from back to front
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     to_scale: bool = False  # whether a unit is as long on one axis as on another
     viewpoint: tuple[float, float] = (20.0, -60.0)  # in space: elevation and azimuth, in degrees
 
@@ -62,8 +62,14 @@ def joined(
     role: str, pieces: Sequence[Array], label: str | None = None, group: int | None = None
 ) -> list[Mark]:
     """One mark of all the pieces, or none if there are none."""
-    if not len(pieces):
-        return []
+    return [Mark(role, parted(pieces), label, group)] if len(pieces) else []
+
+
+def parted(pieces: Sequence[Array]) -> Array:
+    """The pieces in one array, with a line of NaN between them."""
     gap = np.full((1, pieces[0].shape[1]), np.nan)
-    at = np.concatenate([part for piece in pieces for part in (gap, piece)][1:])
-    return [Mark(role, at, label, group)]
+    return np.concatenate([part for piece in pieces for part in (gap, piece)][1:])
+
+
+def closed(polygon: Array) -> Array:
+    return np.concatenate([polygon, polygon[:1]])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.labels import leads
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.model.base import Model
@@ -13,7 +14,7 @@ from novikoff.model.linear import LinearModel
 from novikoff.model.scoring import class_positions
 from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import MOST_IN_LEGEND, MOST_RINGS, Dots
-from novikoff.show.geometry.drawn_rows import Rows, leads, thinned, thinning_notes
+from novikoff.show.geometry.drawn_rows import Rows, thinned, thinning_notes
 from novikoff.show.geometry.fields import Curved, Flat
 from novikoff.show.geometry.hulls import class_hulls
 from novikoff.show.geometry.lettering import (
@@ -24,7 +25,7 @@ from novikoff.show.geometry.lettering import (
     rows_counted,
     support_of,
 )
-from novikoff.show.geometry.picture import Mark, Picture, joined
+from novikoff.show.geometry.picture import Mark, Picture, closed, joined
 from novikoff.show.geometry.shapes import Box, edge_on, length
 from novikoff.show.geometry.views import Features, View, groups_of, view_of, weight_length
 from novikoff.util.language import _, ngettext
@@ -45,7 +46,7 @@ class Scene:
         self.model, self.all_rows = model, rows
         self._all_scores = scores = model.scores(rows.X)
         groups = groups_of(rows, scores)
-        lead = leads(scores, groups)
+        lead, _rivals = leads(scores, groups)
         self.predicted = class_positions(scores)
         self.errors = int(rows.mistaken(self.predicted).sum())
         self.least_lead = float(lead.min())
@@ -185,7 +186,7 @@ class Scene:
         area, edges = field.band(self.least_lead if self.view.fixed else margin)
         label = _("margin {width}").format(width=figure(margin, 3))
         if len(self.view.names) == 3:
-            return joined("margin edge", [np.vstack([edge, edge[:1]]) for edge in edges], label)
+            return joined("margin edge", [closed(edge) for edge in edges], label)
         return joined("margin", area, label) + joined("margin edge", edges)
 
     def _landmarks(self, points: Array, alone: bool) -> list[Array]:

@@ -8,13 +8,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from novikoff.data.labels import leads
 from novikoff.data.matrix import dense
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.model.base import Model
 from novikoff.model.linear import LinearModel
 from novikoff.model.scoring import class_positions
-from novikoff.show.geometry.drawn_rows import Rows, leads
+from novikoff.show.geometry.drawn_rows import Rows
 from novikoff.show.geometry.fields import Curved, Flat
 from novikoff.show.geometry.lettering import short, support_of
 from novikoff.show.geometry.picture import Axis
@@ -110,13 +111,12 @@ class Distance(View):
                 _("leading direction within the hyperplane"),
                 _("distance to the hyperplane"),
             ]
-        self._last: tuple[Rows, Array] | None = None
+        self.rows, self.rows_across = rows, self.across.place(rows.X)  # every frame asks for these
 
     def place(self, model: Model, rows: Rows, scores: Array) -> Array:
-        if self._last is None or self._last[0] is not rows:  # a film asks again for each frame
-            self._last = rows, self.across.place(rows.X)
+        across = self.rows_across if rows is self.rows else self.across.place(rows.X)
         size = weight_length(model) if self.measured else None
-        return np.column_stack([self._last[1], scores[:, 0] / (size or 1.0)])
+        return np.column_stack([across, scores[:, 0] / (size or 1.0)])
 
     def box(self, points: Array) -> Box:
         return _box_around_zero(points)
@@ -160,7 +160,7 @@ class Leads(View):
     def place(self, model: Model, rows: Rows, scores: Array) -> Array:
         groups = groups_of(rows, scores)
         scatter = (rows.places * 0.6180339887 + 0.5) % 1 - 0.5
-        return np.column_stack([groups + 0.6 * scatter, leads(scores, groups)])
+        return np.column_stack([groups + 0.6 * scatter, leads(scores, groups)[0]])
 
     def box(self, points: Array) -> Box:
         box, middle = _box_around_zero(points), (len(self.labels) - 1) / 2

@@ -7,7 +7,6 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
 
 from novikoff.util.files import PathLike, replacing
 from novikoff.util.language import _, language, ngettext, pgettext
@@ -24,16 +23,18 @@ def rendered(template: str, **contents: Any) -> str:
 
 @cache
 def _templates() -> Environment:
-    pages = Environment(loader=PackageLoader("novikoff", "."), autoescape=True, trim_blocks=True)
+    loader = PackageLoader("novikoff", ".")
+    # A command fills each template once, so optimizing it costs more than it saves.
+    pages = Environment(loader=loader, autoescape=True, trim_blocks=True, optimized=False)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     pages.globals |= {"_": _, "ngettext": ngettext, "pgettext": pgettext, "language": language}
     pages.globals |= {"sentences": sentences, "inlined": _inlined}
     return pages
 
 
-def _inlined(package: str, path: str) -> Markup:
-    source = files(package).joinpath(path).read_text("utf-8")
-    return Markup(source.replace(MAP_STYLE, "data:text/css,"))
+def _inlined(package: str, path: str) -> str:
+    source = files(package).joinpath(path).read_bytes().decode()
+    return source.replace(MAP_STYLE, "data:text/css,")
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +45,7 @@ class Report:
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as scratch:
-            scratch.write_text(self.html, "utf-8")
+            scratch.write_bytes(self.html.encode())
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.html) / 1e6:.1f} MB>"

@@ -1,6 +1,5 @@
 """Pictures as the traces and layouts of plotly.js."""
 
-import json
 from base64 import b64encode
 from html import escape
 from itertools import pairwise
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.data.source import Array
-from novikoff.show.geometry.picture import Axis, Mark, Picture
+from novikoff.show.geometry.picture import Axis, Mark, Picture, closed, parted
 from novikoff.show.style import GREY, INK, RULE, Style, style_of
 
 PIXELS = 1.3  # to a point
@@ -27,17 +26,20 @@ class Plots:
         self.pool: list[Any] = []
         self._places: dict[Any, int] = {}
 
-    def add(self, picture: Picture, key: list[Mark] | None = None) -> dict[str, Any]:
+    def legend(self, marks: list[Mark]) -> Any:
+        return self._shared([_entry(mark) for mark in marks])
+
+    def add(self, picture: Picture, legend: Any = None) -> dict[str, Any]:
         return {
             "title": picture.title,
             "notes": list(picture.notes),
-            "legend": self._shared([_entry(m) for m in (picture.legend if key is None else key)]),
+            "legend": legend or self.legend(picture.legend),
             "traces": [self._shared(t) for mark in picture.marks for t in self._traces(mark)],
             "layout": self._shared(_layout(picture)),
         }
 
     def _shared(self, value: Any, key: Any = None) -> dict[str, int]:
-        place = self._places.setdefault(key or json.dumps(value), len(self.pool))
+        place = self._places.setdefault(key or repr(value), len(self.pool))
         if place == len(self.pool):
             self.pool.append(value)
         return {"$": place}
@@ -75,8 +77,7 @@ class Plots:
         if style.beaded:
             trace |= {"mode": "lines+markers", "marker": self._marker(mark, style, in_space)}
         if style.kind == "area":
-            gap = np.full((1, at.shape[1]), np.nan)
-            at = np.vstack([part for piece in mark.pieces for part in (gap, piece, piece[:1])][1:])
+            at = parted([closed(piece) for piece in mark.pieces])
             if in_space:
                 more = [self._faces(mark, style)]
             else:

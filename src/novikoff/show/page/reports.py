@@ -59,8 +59,8 @@ def fit_report(
     else:
         film = Film(fit, rows, MOST_UPDATES, hulls=hulls)
         scene, shown, steps = film.scene, film.frames(), steps_table(film)
-        key = shared_legend(shown)
-        frames = [plots.add(f.picture, key) | {"lines": spelt_out(film, f)} for f in shown]
+        legend = plots.legend(shared_legend(shown))
+        frames = [plots.add(f.picture, legend) | {"lines": spelt_out(film, f)} for f in shown]
     tables = [gram_table(fit, rows)] if is_dual(fit.options) else []
     tables += [weights_table(fit.model, rows)] if isinstance(fit.model, LinearModel) else []
     if fit.alpha is not None:

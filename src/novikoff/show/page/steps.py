@@ -24,8 +24,7 @@ HEADINGS = {
 
 
 def steps_table(film: Film) -> PageTable:
-    trace, numbers = film.trace, film.all_rows.numbers
-    steps = list(trace.steps(film.updates - 1))
+    trace, steps, numbers = film.trace, film.steps, film.all_rows.numbers
     lines = [trace.fields(step, numbers.take) for step in steps]
     first, last = _start(film), _result(film)
     headings = {name: _(heading) for name, heading in HEADINGS.items()} | {"alpha": "α"}

@@ -1,6 +1,5 @@
 """The terminal: results on stdout, notes and progress on stderr, users' text as text."""
 
-import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import Any, TextIO
 
 from novikoff.data.source import Progress
 from novikoff.util.pipes import discard
-from novikoff.util.text import plain, table_lines
+from novikoff.util.text import json_text, plain, table_lines
 
 QUIET_SECONDS = 0.5
 NAME_WIDTH = 12
@@ -42,7 +41,7 @@ def say_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Non
 
 
 def say_json(fields: dict[str, Any]) -> None:
-    _write(sys.stdout, json.dumps(fields, allow_nan=False, default=lambda value: value.tolist()))
+    _write(sys.stdout, json_text(fields))
 
 
 def _write(stream: TextIO, text: str) -> None:
