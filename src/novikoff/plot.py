@@ -17,14 +17,14 @@ from novikoff.learn.fit import Fit
 from novikoff.learn.outcome import PARTIAL_FIT
 from novikoff.model.base import Model
 from novikoff.proof.checker import digest
-from novikoff.show import outputs, story
+from novikoff.show import outputs
 from novikoff.show.geometry import charts
-from novikoff.show.geometry.animation import Film, heaviest
+from novikoff.show.geometry.animation import Film
 from novikoff.show.geometry.drawn_rows import Arrays, Rows
 from novikoff.show.geometry.evidence import evidence, fewest_picture, suspects_picture
 from novikoff.show.geometry.picture import Picture
 from novikoff.show.geometry.scene import Scene
-from novikoff.show.terminal.findings import Findings
+from novikoff.show.terminal.alpha import heaviest
 from novikoff.util.files import PathLike, check_outputs
 
 if TYPE_CHECKING:
@@ -96,9 +96,9 @@ def bound(estimator: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> A
     fit = _recalled(estimator, X, y)[0]
     if fit.trace is None:
         raise InputError("The proof follows each update: fit with trace=True.")
-    if isinstance(found := story.bound_for(fit), str):
+    if isinstance(found := charts.bound_for(fit), str):
         raise InputError(found)
-    if not (pictures := story.proof_pictures(fit, found)):
+    if not (pictures := charts.proof_pictures(fit, found)):
         raise InputError(f"The bound is too large to draw: γ is only {found.margin:.3g}.")
     return _drawn(pictures[0], ax)
 
@@ -131,10 +131,12 @@ def animate(
     _check_path("animate", path)
     if not isinstance(most_updates, int) or not 10 <= most_updates <= 300:
         raise InputError(f"most_updates must be from 10 to 300, not {most_updates!r}.")
-    film = animation(Film(*_recalled(estimator, X, y), most_updates))
+    if getattr(estimator, "max_support", None):
+        raise InputError("A run with max_support can be replayed only by the novikoff command.")
+    gif = animation(Film(*_recalled(estimator, X, y), most_updates))
     if path is not None:
-        film.save(path)
-    return film
+        gif.save(path)
+    return gif
 
 
 def report(
@@ -146,7 +148,8 @@ def report(
     A fit with `trace=True` gets the player. `bound` asks for Novikoff's bound even on large data.
     `pairs`, `weak` and `fewest` add those answers to the page on a verdict.
     """
-    from novikoff.show.page.reports import check_report, fit_report, suspects_report
+    from novikoff.show.page.proof_reports import check_report, suspects_report
+    from novikoff.show.page.reports import fit_report
     from novikoff.show.terminal.verdict import Verdict
 
     _check_path("report", path)
@@ -161,8 +164,8 @@ def report(
         fit, rows = _recalled(subject, X, y)
         if fit.options.max_support:  # its earlier models cannot be rebuilt
             fit.outcome = replace(fit.outcome, trace=None)
-        findings = Findings(fit, _account(X, rows, fit.model))
-        page = fit_report(findings, rows, story.bound_for(fit, only_if_quick=not bound), hulls)
+        found = charts.bound_for(fit, only_if_quick=not bound)
+        page = fit_report(fit, _account(X, rows, fit.model), rows, found, hulls)
     if path is not None:
         page.save(path)
     return page

@@ -14,11 +14,11 @@ from novikoff.data.preparation import Preparation
 from novikoff.model.linear import LinearModel
 from novikoff.show.geometry import charts
 from novikoff.show.geometry.animation import Film, chosen_updates
+from novikoff.show.geometry.charts import bound_for, proof_pictures
 from novikoff.show.geometry.drawn_rows import MOST_DRAWN, Rows
 from novikoff.show.geometry.evidence import evidence
 from novikoff.show.geometry.scene import Scene
 from novikoff.show.geometry.shapes import hull
-from novikoff.show.story import bound_for, proof_pictures
 
 BOOK = np.array([[3.0, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])
 XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])

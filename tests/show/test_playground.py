@@ -20,9 +20,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import novikoff as nk
-from novikoff.play.board import KERNELS, MOST_POINTS, ORDERS, Board, Names, from_dataset
+from novikoff.play.board import KERNELS, MOST_POINTS, ORDERS, Board, Names, from_dataset, presets
 from novikoff.play.lesson import Lesson
-from novikoff.play.presets import presets
 from novikoff.play.server import LARGEST_REQUEST, Playground
 from novikoff.util.language import in_language
 

@@ -73,7 +73,6 @@ def fit(
     from novikoff.evaluate.cross_validation import cross_validate, tested
     from novikoff.learn.loop import Onlookers
     from novikoff.show.terminal import console
-    from novikoff.show.terminal.findings import Findings
     from novikoff.show.terminal.updates import write_trace
     from novikoff.util.files import check_outputs
 
@@ -123,7 +122,7 @@ def fit(
     if outputs.drawings:
         from novikoff.show.outputs import save_fit_drawings
 
-        save_fit_drawings(Findings(result, data, bound), outputs.drawings, outputs.hulls)
+        save_fit_drawings(result, data, bound, outputs.drawings, outputs.hulls)
     _print(result, data, bound, outputs, as_json)
     if result.warning:
         warning = result.warning.replace("max_iter", "--max-passes")

@@ -37,6 +37,8 @@ CHOICES: dict[str, Any] = {
     "kernel": KERNELS,
     "cap": CAPS,
 }
+SMALL_VIEW, WIDE_VIEW = (-1.0, -0.5, 2.0, 1.5), (-6.0, -4.0, 6.0, 4.0)
+CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +131,7 @@ def from_dataset(data: Dataset) -> tuple[Names, Board]:
             "use --classes A,B or --positive LABEL."
         )
         raise InputError(refusal.format(name=data.name, n=len(data.classes)))
-    if getattr(data, "weights", None) is not None:
+    if data.weights is not None:
         raise InputError(_("The playground has no row weights: leave out --weights."))
     _check_count(data.n_rows)
     known, X = data.preparation, dense(data.X).astype(np.float64)
@@ -143,6 +145,32 @@ def from_dataset(data: Dataset) -> tuple[Names, Board]:
     )
     points = [[*x, code] for x, code in zip(X.tolist(), data.codes.tolist(), strict=True)]
     return names, Board.from_json({"points": points})
+
+
+def presets() -> dict[str, dict[str, Any]]:
+    """Points to start from: each one's title, and the part of a board that it sets."""
+    chance = np.random.default_rng(5)
+    spread = (chance.uniform(-1, 1, (44, 2)) * [5, 3.4]).round(1)
+    thin = np.vstack([spread, [[-3, -0.9], [3, 2.1], [0, 0.4], [2, 1.4]]])
+    above = thin[:, 1] - thin[:, 0] / 2 - 0.5
+    clear = abs(above) > 0.05
+    sides = np.arange(50) % 2
+    clouds = chance.normal(0, 1.1, (50, 2)) + np.outer(2 * sides - 1, [1.2, 0.6])
+    return {
+        "book": _preset(
+            _("The book"), np.array([[3, 3], [4, 3], [1, 1]]), [1, 1, 0], (-2, -1, 7, 5)
+        ),
+        "and": _preset(_("AND"), CORNERS, [0, 0, 0, 1], SMALL_VIEW),
+        "xor": _preset(_("XOR"), CORNERS, [0, 1, 1, 0], SMALL_VIEW),
+        "thin": _preset(_("Thin margin"), thin[clear], above[clear] > 0, WIDE_VIEW),
+        "noise": _preset(_("Noise"), clouds.round(1), sides, WIDE_VIEW),
+        "empty": _preset(_("Empty"), CORNERS[:0], [], WIDE_VIEW),
+    }
+
+
+def _preset(title: str, X: Array, codes: Any, view: tuple[float, ...]) -> dict[str, Any]:
+    points = [[*x, int(code)] for x, code in zip(X.tolist(), codes, strict=True)]
+    return {"title": title, "board": {"points": points, "view": view}}
 
 
 def _check_count(n: int) -> None:

@@ -17,6 +17,7 @@ from novikoff.play.board import Board, Names
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 from novikoff.proof.separability import separability
 from novikoff.show.geometry.animation import Film
+from novikoff.show.geometry.charts import bound_for
 from novikoff.show.geometry.dots import Dots
 from novikoff.show.geometry.drawn_rows import Arrays, Rows
 from novikoff.show.geometry.evidence import evidence, plane_model, star, witness_hulls
@@ -33,8 +34,6 @@ from novikoff.show.page.reports import fit_report
 from novikoff.show.page.steps import steps_table
 from novikoff.show.page.tables import gram_table
 from novikoff.show.page.worked_update import spelt_out
-from novikoff.show.story import bound_for
-from novikoff.show.terminal.findings import Findings
 from novikoff.util.language import N_, _
 from novikoff.util.wording import rows_named, sentences
 
@@ -119,7 +118,7 @@ class Lesson:
             raise InputError(_("Add points of both classes"))
         data = Arrays.of(self.names.source, self.rows, self.names.classes, self.names.preparation)
         bound, verdict = bound_for(self.fit), evidence(self.proof, self.rows, self.board.hulls)
-        return fit_report(Findings(self.fit, data, bound), self.rows, bound, also=[verdict])
+        return fit_report(self.fit, data, self.rows, bound, state_bound=True, also=[verdict])
 
     def _verdict(self) -> dict[str, Any]:
         proof = self.proof
@@ -163,9 +162,8 @@ class Lesson:
         if self.board.evidence and proof.separable:
             widest = Scene(plane_model(proof), self.rows, view=self.view)
             field = self.view.field(widest.model, box)
-            return widest.band(field) + joined(
-                "widest", field.boundary(), _("widest-margin line")
-            ), []
+            line = joined("widest", field.boundary(), _("widest-margin line"))
+            return widest.band(field) + line, []
         if not self.board.evidence or proof.shared_point is None:
             return [], []
         witness = np.unique(proof.witness_rows)
@@ -176,9 +174,8 @@ class Lesson:
     def _without_a_run(self) -> dict[str, Any]:
         marks = []
         if len(self.rows):
-            dots = Dots(
-                self.rows, self.codes, class_names(self.names.classes, self.names.preparation)
-            )
+            labels = class_names(self.names.classes, self.names.preparation)
+            dots = Dots(self.rows, self.codes, labels)
             marks = self._hulls + dots.marks(self.rows.X, dots.size)
         box = self.view.frame
         return _stored(Picture(_("No run yet"), self.view.axes(box), marks, [], box.to_scale), [])

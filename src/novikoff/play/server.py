@@ -17,9 +17,8 @@ from tornado.netutil import bind_sockets
 from tornado.web import Application, HTTPError, RequestHandler
 
 from novikoff.errors import InputError
-from novikoff.play.board import CAPS, KERNELS, ORDERS, Board, Names
+from novikoff.play.board import CAPS, KERNELS, ORDERS, Board, Names, presets
 from novikoff.play.lesson import Lesson
-from novikoff.play.presets import presets
 from novikoff.show.geometry.lettering import class_names
 from novikoff.show.page.document import rendered
 from novikoff.show.style import COLOURS, MARKERS

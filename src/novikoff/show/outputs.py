@@ -11,12 +11,13 @@ from novikoff.util.wording import listed
 
 if TYPE_CHECKING:
     from novikoff.data.dataset import Dataset
+    from novikoff.evaluate.bound import Bound
     from novikoff.evaluate.experiment import Experiment
+    from novikoff.learn.fit import Fit
     from novikoff.model.base import Model
     from novikoff.proof.separability import Separability
     from novikoff.show.geometry.drawn_rows import Rows
     from novikoff.show.geometry.picture import Picture
-    from novikoff.show.terminal.findings import Findings
     from novikoff.show.terminal.verdict import Verdict
 
 IMAGES = (".png", ".svg", ".pdf")
@@ -31,13 +32,14 @@ def check_formats(drawings: dict[str, Path]) -> None:
             raise InputError(refusal.format(path=path, suffixes=listed(SUFFIXES[kind], "or")))
 
 
-def save_fit_drawings(findings: Findings, drawings: dict[str, Path], hulls: bool = False) -> None:
+def save_fit_drawings(
+    fit: Fit, data: Dataset, bound: Bound | str | None, drawings: dict[str, Path], hulls: bool
+) -> None:
+    """`bound` is None unless it was asked for."""
     from novikoff.show.geometry.animation import Film, fitted_scene, result_picture
-    from novikoff.show.geometry.charts import learning_curves
-    from novikoff.show.story import bound_for, proof_pictures
+    from novikoff.show.geometry.charts import bound_for, learning_curves, proof_pictures
 
-    fit, bound = findings.fit, findings.bound
-    rows = _rows(findings.data, fit.model)
+    rows, asked = _rows(data, fit.model), bound is not None
     if "plot" in drawings:
         _save([result_picture(fit, fitted_scene(fit, rows), hulls)], drawings["plot"])
     if "curves" in drawings:
@@ -50,7 +52,8 @@ def save_fit_drawings(findings: Findings, drawings: dict[str, Path], hulls: bool
     if "report" in drawings:
         from novikoff.show.page.reports import fit_report
 
-        fit_report(findings, rows, bound or bound_for(fit, True), hulls).save(drawings["report"])
+        bound = bound or bound_for(fit, only_if_quick=True)
+        fit_report(fit, data, rows, bound, hulls, state_bound=asked).save(drawings["report"])
 
 
 def save_histogram(experiment: Experiment, measure: str | None, path: Path) -> None:
@@ -75,7 +78,7 @@ def save_check_drawings(verdict: Verdict, drawings: dict[str, Path], hulls: bool
         kinds = [evidence, fewest_picture] if fewest else [evidence]
         _save([kind(proof, rows, hulls) for kind in kinds], drawings["plot"])
     if "report" in drawings:
-        from novikoff.show.page.reports import check_report
+        from novikoff.show.page.proof_reports import check_report
 
         check_report(verdict, rows, hulls).save(drawings["report"])
 
@@ -87,7 +90,7 @@ def save_suspects_drawings(found: Any, data: Dataset, drawings: dict[str, Path])
     if "plot" in drawings:
         _save([suspects_picture(found, rows)], drawings["plot"])
     if "report" in drawings:
-        from novikoff.show.page.reports import suspects_report
+        from novikoff.show.page.proof_reports import suspects_report
 
         suspects_report(found, data, rows).save(drawings["report"])
 

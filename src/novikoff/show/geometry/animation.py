@@ -20,6 +20,7 @@ from novikoff.show.geometry.picture import Mark, Picture
 from novikoff.show.geometry.scene import Scene, normal, without_boundary
 from novikoff.show.geometry.shapes import Box
 from novikoff.show.geometry.views import View
+from novikoff.show.terminal.alpha import heaviest
 from novikoff.util.blas import one_thread
 from novikoff.util.language import N_, _
 
@@ -122,7 +123,7 @@ class Film:
         scene, view = self.scene, self.scene.view
         scores = model.scores(scene.rows.X)
         points = view.place(model, scene.rows, scores)
-        updated = np.flatnonzero(scene.rows.places == (step and step.row))
+        updated = scene.rows.find([] if step is None else [step.row])
         old = points[:0]
         if before and len(updated) and not view.fixed:
             row = scene.rows.take(updated)
@@ -175,13 +176,6 @@ def _origin_notes(fit: Fit) -> list[str]:
 def is_dual(options: Options) -> bool:
     """Whether a run is best told by its alphas."""
     return options.form == "dual" or options.kernel != "linear"
-
-
-def heaviest(alpha: Array | None) -> Array:
-    """The rows that were updated on, from the largest alpha down."""
-    if alpha is None:
-        return np.zeros(0, np.int64)
-    return np.argsort(-alpha, kind="stable")[: np.count_nonzero(alpha)]
 
 
 def chosen_updates(made: int, most: int) -> Array:

@@ -1,19 +1,29 @@
 """Learning curves, the proof of the bound, and an experiment's histogram."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from novikoff.data.source import Array
-from novikoff.evaluate.bound import Bound
-from novikoff.evaluate.experiment import Experiment
-from novikoff.learn.outcome import History
+from novikoff.data.source import Array, ArraySource
+from novikoff.evaluate.bound import Bound, bound_of, why_no_bound
+from novikoff.learn.fit import Fit
+from novikoff.learn.outcome import NOT_SEPARABLE, History
+from novikoff.show.geometry.animation import chosen_updates
 from novikoff.show.geometry.lettering import RAISED, figure, updates_counted
 from novikoff.show.geometry.picture import Axis, Mark, Picture, joined
 from novikoff.util.language import N_, _, ngettext
 
+if TYPE_CHECKING:
+    from novikoff.evaluate.experiment import Experiment
+
 MOST_PASSES = 200  # beyond this, passes go on a logarithmic axis and neighbours are averaged
 MOST_DOTS = 20
+MOST_ON_CURVE = 400
+LARGEST_DRAWN = 1e200
+MOST_WEIGHTS = 1 << 24  # held at once, over all points of the curve
+# Beyond these, gamma is solved for only when asked: it can take longer than the fit did.
+QUICK_VALUES, QUICK_RANK = 2_000_000, 400
 # The title of each measure's histogram, and the name of its axis.
 MEASURES = {
     "updates": (N_("Updates in {runs}"), N_("updates")),
@@ -41,7 +51,32 @@ def learning_curves(history: History) -> list[Picture]:
     return [mistakes_curve(history), *([] if history.loss is None else [loss_curve(history)])]
 
 
-def proof_chart(bound: Bound, updates: Array, weights: Array) -> Picture:
+def bound_for(fit: Fit, only_if_quick: bool = False) -> Bound | str:
+    """The bound, or why there is none to show."""
+    source = fit.problem.source
+    assert isinstance(source, ArraySource)
+    if why_no_bound(fit):
+        return bound_of(fit)
+    if fit.stop_reason == NOT_SEPARABLE:
+        return _("The theorem needs separable data, and this data is not separable.")
+    rank = min(source.n_rows, fit.run.state.weights.size)
+    if only_if_quick and (source.block.X.size > QUICK_VALUES or rank > QUICK_RANK):
+        return _(
+            "On data this large the bound is worked out only on request: --bound, or bound=True."
+        )
+    return bound_of(fit)
+
+
+def proof_pictures(fit: Fit, bound: Bound | str) -> list[Picture]:
+    trace = fit.trace
+    if isinstance(bound, str) or trace is None or not bound.mistake_bound < LARGEST_DRAWN:
+        return []
+    most = int(np.clip(MOST_WEIGHTS // bound.direction.size, 12, MOST_ON_CURVE))
+    updates = chosen_updates(trace.n_updates, most)
+    return [_proof_chart(bound, updates, trace.weights_at(updates))]
+
+
+def _proof_chart(bound: Bound, updates: Array, weights: Array) -> Picture:
     """k eta gamma <= u·v <= |v| <= sqrt(k) eta R, for the `weights` after these `updates`."""
     sides, most = bound.sides(updates, weights), bound.mistake_bound
     ends = np.array([1.0, most])
@@ -63,7 +98,7 @@ def proof_chart(bound: Bound, updates: Array, weights: Array) -> Picture:
     return Picture(_("Novikoff's bound"), axes, marks, [made, constants])
 
 
-def histogram(experiment: Experiment, measure: str | None = None) -> Picture:
+def histogram(experiment: "Experiment", measure: str | None = None) -> Picture:
     measure = measure or experiment.main_measure
     counts, edges = experiment.histogram(measure, bins=25)
     summary, top = experiment.summary()[measure], 1.08 * counts.max()

@@ -8,6 +8,7 @@ from novikoff.model.base import Model
 from novikoff.model.kernel import Support
 from novikoff.model.linear import LinearModel
 from novikoff.model.voted import VotedModel
+from novikoff.show.terminal.alpha import support_of
 from novikoff.show.terminal.equation import Notation, equations
 from novikoff.util.language import _, ngettext
 from novikoff.util.text import number, plain
@@ -60,10 +61,6 @@ def units_notes(preparation: Preparation) -> list[str]:
     if preparation.scales is not None:
         return [_("These numbers are in standardized units.")]
     return [_("These numbers are of the centred columns.")] * (preparation.centres is not None)
-
-
-def support_of(model: Model) -> Support | None:
-    return getattr(model, "support", None)
 
 
 def digits_needed(model: Model, scores: Array) -> int:

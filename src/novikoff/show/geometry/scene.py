@@ -23,11 +23,11 @@ from novikoff.show.geometry.lettering import (
     equations_of,
     figure,
     rows_counted,
-    support_of,
 )
 from novikoff.show.geometry.picture import Mark, Picture, closed, joined
 from novikoff.show.geometry.shapes import Box, edge_on, length
 from novikoff.show.geometry.views import Features, View, groups_of, view_of, weight_length
+from novikoff.show.terminal.alpha import support_of
 from novikoff.util.language import _, ngettext
 from novikoff.util.wording import series
 

@@ -17,9 +17,10 @@ from novikoff.model.linear import LinearModel
 from novikoff.model.scoring import class_positions
 from novikoff.show.geometry.drawn_rows import Rows
 from novikoff.show.geometry.fields import Curved, Flat
-from novikoff.show.geometry.lettering import short, support_of
+from novikoff.show.geometry.lettering import short
 from novikoff.show.geometry.picture import Axis
 from novikoff.show.geometry.shapes import Box, length
+from novikoff.show.terminal.alpha import support_of
 from novikoff.util.language import _
 
 FINE_GRID, COARSEST_GRID = 240, 48

@@ -1,6 +1,5 @@
 """What the tables hold. Mathematics is TeX between dollar signs, which both formats take."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,10 @@ from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.learn.fit import Fit
 from novikoff.learn.options import Options
+from novikoff.learn.outcome import CLEAN_PASS
 from novikoff.learn.trace import FIRST_SHOWN, LAST_SHOWN, Step, Trace
 from novikoff.show.terminal.alpha import gram_matrix
+from novikoff.show.terminal.equation import summed
 from novikoff.util.language import _, pgettext
 from novikoff.util.text import number
 
@@ -61,7 +62,7 @@ def homework(fit: Fit, data: Any) -> Homework:
             gram = [[_tex(value) for value in line] for line in values]
         tables.append(_dual_table(trace, data.n_rows))
     if fit.options.kernel == "linear" and data.preparation.n_features <= MOST_FEATURES:
-        tables.append(_primal_table(trace, fit.stop_reason == "clean_pass"))
+        tables.append(_primal_table(trace, fit.stop_reason == CLEAN_PASS))
     if trace.returned:
         ending = _("The line marked $*$ is no update: it holds {weights}, which the fit returned.")
         notes.append(ending.format(weights=_(trace.returned.note or "")))
@@ -118,10 +119,11 @@ def _plane(w: Array, b: float) -> list[str]:
     terms = []
     for place, value in enumerate([*w, b], start=1):
         variable = f"x^{{({place})}}" if place <= len(w) else ""
-        factor = "" if variable and abs(value) == 1 else _tex(abs(value))
+        size = _tex(abs(value))
+        factor = "" if variable and size == "1" else size
         if value:
-            terms.append(f"{'-' if value < 0 else '+'} {factor}{variable}")
-    formula = re.sub(r"^\+ |(?<=^-) ", "", " ".join(terms)) or "0"
+            terms.append((value, factor + variable))
+    formula = summed(terms, minus="-") if terms else "0"
     vector = f"({', '.join(map(_tex, w))})^{{\\mathrm{{T}}}}"
     return [f"${text}$" for text in (vector, _tex(b), formula)]
 

@@ -1,9 +1,9 @@
-"""What the reports on a fit, on a verdict and on suspect labels say."""
+"""The report on a fit, and the page that every report fills."""
 
 from collections.abc import Sequence
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from novikoff.data.dataset import Account
 from novikoff.evaluate.bound import Bound
@@ -16,43 +16,34 @@ from novikoff.show.geometry.animation import (
     Film,
     fitted_scene,
     from_the_updates,
-    heaviest,
     is_dual,
     result_picture,
     shared_legend,
 )
-from novikoff.show.geometry.charts import learning_curves
+from novikoff.show.geometry.charts import learning_curves, proof_pictures
 from novikoff.show.geometry.drawn_rows import Arrays, Rows
-from novikoff.show.geometry.evidence import evidence, fewest_picture, plane_model, suspects_picture
 from novikoff.show.geometry.lettering import equations_of, rows_counted, updates_counted
 from novikoff.show.geometry.picture import Picture
 from novikoff.show.page.document import Report, rendered
 from novikoff.show.page.plots import Plots
-from novikoff.show.page.proof_tables import proof_tables, suspects_table
 from novikoff.show.page.steps import steps_table
 from novikoff.show.page.tables import confusion_table, gram_table, rows_table, weights_table
 from novikoff.show.page.worked_update import spelt_out
-from novikoff.show.story import proof_pictures
-from novikoff.show.terminal.findings import Findings
-from novikoff.show.terminal.summary import data_facts
+from novikoff.show.terminal.alpha import heaviest
+from novikoff.show.terminal.summary import fit_facts
 from novikoff.util.language import _
 from novikoff.util.text import plain
-
-if TYPE_CHECKING:
-    from novikoff.show.terminal.verdict import Verdict
 
 MOST_UPDATES = 150
 MOST_LETTERS = 320  # of the equations under the heading
 
 
 def fit_report(
-    findings: Findings,
-    rows: Rows,
-    bound: Bound | str,
-    hulls: bool = False,
-    also: Sequence[Picture] = (),
-) -> Report:
-    fit, plots, steps = findings.fit, Plots(), None
+    fit: Fit, data: Account, rows: Rows, bound: Bound | str, hulls: bool = False, *,
+    state_bound: bool = False, also: Sequence[Picture] = (),
+) -> Report:  # fmt: skip
+    """With `state_bound`, the details give the bound as `fit --bound` prints it."""
+    plots, steps = Plots(), None
     if fit.trace is None:
         scene = fitted_scene(fit, rows)
         frames = [plots.add(result_picture(fit, scene, hulls))]
@@ -72,45 +63,20 @@ def fit_report(
     training = Confusion.of(fit.model.classes, rows.codes, scene.predicted)
     confusions = {
         _("Confusion matrix: training rows"): training,
-        _("Confusion matrix: test rows"): findings.test,
-        _("Confusion matrix: cross-validation"): findings.folds and reduce(add, findings.folds),
+        _("Confusion matrix: test rows"): fit.test,
+        _("Confusion matrix: cross-validation"): fit.folds and reduce(add, fit.folds),
     }
     tables += [confusion_table(title, found) for title, found in confusions.items() if found]
-    return _report(
-        findings.data, _fit_sentence(fit, training), findings.facts(), plots, frames,
+    facts = fit_facts(fit, data, bound if state_bound else None)
+    return report_page(
+        data, _fit_sentence(fit, training), facts, plots, frames,
         also=also, charts=learning_curves(fit.outcome.history) + proof_pictures(fit, bound),
-        equations=_equations(fit.model, scene.digits, rows), tables=tables, steps=steps,
+        equations=headline_equations(fit.model, scene.digits, rows), tables=tables, steps=steps,
         bound=bound, several_classes=len(fit.model.classes) > 2,
     )  # fmt: skip
 
 
-def check_report(verdict: "Verdict", rows: Rows, hulls: bool = False) -> Report:
-    from novikoff.show.terminal.verdict import verdict_sentence
-
-    proof, plots = verdict.proof, Plots()
-    sentence, fewest = (
-        verdict_sentence(proof),
-        verdict.fewest and not proof.separable,
-    )
-    return _report(
-        verdict.data, sentence, [fact for fact in verdict.lines()[0] if fact[1] != sentence],
-        plots, [plots.add(evidence(proof, rows, hulls))],
-        also=[fewest_picture(proof, rows, hulls)] if fewest else [],
-        equations=_equations(plane_model(proof), 8, rows) if proof.separable else [],
-        tables=proof_tables(verdict, rows),
-    )  # fmt: skip
-
-
-def suspects_report(found: Any, data: Account, rows: Rows) -> Report:
-    from novikoff.show.terminal.ranking import sentence
-
-    plots = Plots()
-    frames = [plots.add(suspects_picture(found, rows))]
-    tables = [suspects_table(found, data, rows)]
-    return _report(data, sentence(found), data_facts(data), plots, frames, tables=tables)
-
-
-def _report(
+def report_page(
     data: Account, heading: str, facts: list[tuple[str, str]], plots: Plots, frames: list[Any],
     also: Sequence[Picture] = (), charts: Sequence[Picture] = (), **contents: Any,
 ) -> Report:  # fmt: skip
@@ -125,7 +91,7 @@ def _report(
     return Report(page)
 
 
-def _equations(model: Model, digits: int, rows: Rows) -> list[str]:
+def headline_equations(model: Model, digits: int, rows: Rows) -> list[str]:
     lines = equations_of(model, digits, rows.X)
     if len(lines) > 2 and sum(map(len, lines)) > MOST_LETTERS:
         rule = _("Each of the {n} classes scores w·x + b, and the highest wins.")

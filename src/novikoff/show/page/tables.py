@@ -9,11 +9,11 @@ from novikoff.data.matrix import column_spreads
 from novikoff.data.source import Array
 from novikoff.learn.fit import Fit
 from novikoff.model.confusion import Confusion
-from novikoff.model.kernel_function import Kernel
 from novikoff.model.linear import LinearModel
-from novikoff.show.geometry.animation import heaviest
+from novikoff.model.residue import Residue
 from novikoff.show.geometry.drawn_rows import Rows
-from novikoff.show.geometry.lettering import figure, label_text, short, support_of
+from novikoff.show.geometry.lettering import figure, label_text, short
+from novikoff.show.terminal.alpha import gram_of, heaviest, kernel_of
 from novikoff.show.terminal.scores import MOST_CLASSES, accuracy_sentence
 from novikoff.util.language import _, ngettext
 
@@ -47,7 +47,7 @@ class PageTable:
 
 def weights_table(model: LinearModel, drawn_from: Rows) -> PageTable:
     """A weight's size says little until it is multiplied by how much its feature varies."""
-    coef, intercept = model.in_user_units()
+    coef, intercept = Residue(drawn_from.X).in_user_units(model)
     used = np.flatnonzero(model.coef.any(axis=0))
     spreads = np.zeros(coef.shape[1])
     spreads[used] = column_spreads(drawn_from.X, used) if len(used) else 0.0
@@ -65,11 +65,8 @@ def weights_table(model: LinearModel, drawn_from: Rows) -> PageTable:
     header = ["w"] if len(coef) == 1 else [short(model.classes.item(c)) for c in lines]
     notes = [_("A bar shows how far its feature moves the score.")]
     if len(shown) < len(sizes):
-        notes.append(
-            _("These are the {shown} of {n:,} that move it most.").format(
-                shown=len(shown), n=len(sizes)
-            )
-        )
+        cut = _("These are the {shown} of {n:,} that move it most.")
+        notes.append(cut.format(shown=len(shown), n=len(sizes)))
     if len(lines) < len(coef):
         notes.append(_("The first {shown} of {n} classes.").format(shown=len(lines), n=len(coef)))
     return PageTable(_("The weights"), [_("feature"), *header], rows, notes)
@@ -99,8 +96,7 @@ def _column(values: Array) -> list[Cell]:
 
 def gram_table(fit: Fit, rows: Rows) -> PageTable:
     """Of many rows, the part among those that were updated on first."""
-    support, notes = support_of(fit.model), []
-    kernel = Kernel("linear") if support is None else support.kernel
+    kernel, notes = kernel_of(fit.model), []
     if kernel.name == "linear":
         notes.append(_("The entry for rows i and j is xᵢ·xⱼ. An update on a row uses its column."))
     else:
@@ -112,8 +108,8 @@ def gram_table(fit: Fit, rows: Rows) -> PageTable:
         part = rows.take(np.sort(list(dict.fromkeys(used.tolist() or [0]))[:MOST_IN_GRAM]))
         note = _("Of {n:,} rows, this is the part for {shown} that were updated on.")
         rows, notes = part, [*notes, note.format(n=len(rows), shown=len(part))]
-    points, numbers = kernel.basis(rows.X, rows.places), list(map(str, rows.numbers.tolist()))
-    lines = zip(numbers, kernel.values(points, points).tolist(), strict=True)
+    numbers = list(map(str, rows.numbers.tolist()))
+    lines = zip(numbers, gram_of(kernel, rows.X, rows.places).tolist(), strict=True)
     cells = [[Cell(number), *(Cell(figure(value)) for value in line)] for number, line in lines]
     return PageTable(_("Gram matrix"), [_("row"), *numbers], cells, notes, "matrix")
 
@@ -130,15 +126,9 @@ def confusion_table(title: str, confusion: Confusion) -> PageTable:
     if len(confusion.classes) > MOST_CLASSES:
         return PageTable(title, [], [], notes)
     labels = [label_text(label) for label in confusion.classes.tolist()]
-    rows = [
-        [Cell(label)]
-        + [
-            Cell(
-                figure(n) if confusion.weighted else f"{n:,}",
-                n / (sum(counts) or 1) * (1 if at == c else -1),
-            )
-            for at, n in enumerate(counts)
-        ]
-        for c, (label, counts) in enumerate(zip(labels, confusion.counts.tolist(), strict=True))
-    ]
+    rows = [[Cell(label)] for label in labels]
+    for true, counts in enumerate(confusion.counts.tolist()):
+        for predicted, n in enumerate(counts):
+            text, share = figure(n) if confusion.weighted else f"{n:,}", n / (sum(counts) or 1)
+            rows[true].append(Cell(text, share if predicted == true else -share))
     return PageTable(title, [_("true ↓ predicted →"), *labels], rows, notes, "shades")

@@ -124,43 +124,38 @@ class Update:
             own, rival = short(self.step.label), short(self.step.against)
             name = _("score")
             return f"{name}[{own}] − {name}[{rival}] = {figure(score)} {limit}"
-        dual = self.film.dual
-        formula = "y(Σ αⱼyⱼK(xⱼ, x) + b)" if dual else "y(w·x + b)"
-        sums = [f"{figure(self.y)} × {term}" for term in (*self._terms(), _factor(score))]
-        formula = (
-            formula.replace("K(xⱼ, x)", "(xⱼ·x)")
-            if isinstance(self.before, LinearModel)
-            else formula
-        )
-        return f"{formula} = {sums[0]} = {figure(self.y * score)} {limit}"
+        formula = "y(w·x + b)"
+        if self.film.dual:
+            product = "(xⱼ·x)" if isinstance(self.before, LinearModel) else "K(xⱼ, x)"
+            formula = f"y(Σ αⱼyⱼ{product} + b)"
+        numbers = self._products() or _factor(score)
+        return f"{formula} = {figure(self.y)} × {numbers} = {figure(self.y * score)} {limit}"
 
-    def _terms(self) -> list[str]:
+    def _products(self) -> str | None:
         """The score as a sum of products, if they are few and the weights have not shrunk since."""
         line, film = self.moves[0][0], self.film
         if film.fit.settings.penalised or self.scaled:
-            return []
+            return None
         if not self.film.dual:
             weights, values = self.before.coef[line], self.x
         elif np.count_nonzero(self.step.alpha) > MOST_TERMS + 1:
-            return []
+            return None
         elif isinstance(self.before, KernelModel):
-            weights, values = (
-                self.before.dual_coef[line],
-                next(self.before.support.values(self.row.X))[1][0],
-            )
+            weights = self.before.dual_coef[line]
+            values = next(self.before.support.values(self.row.X))[1][0]
             weights, values = weights[weights != 0], values[weights != 0]
         else:
             signed = film.trace.alpha_at(self.at, len(film.all_rows))[line]
             used = np.flatnonzero(signed)
             weights, values = signed[used], film.all_rows.X[used] @ self.x
         if len(weights) > MOST_TERMS:
-            return []
+            return None
         products = [
             (w, f"{figure(abs(w))}×{_factor(v)}") for w, v in zip(weights, values, strict=True)
         ]
         bias = self.before.intercept[line]
         terms = [*(products or [(0, "0")]), (bias, figure(abs(bias)))]
-        return [f"({summed(terms)})"]
+        return f"({summed(terms)})"
 
     def _alpha(self) -> str:
         name, after = f"α[{self.row.numbers[0]}]", self.step.alpha[self.step.row]

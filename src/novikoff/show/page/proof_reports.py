@@ -1,19 +1,41 @@
-"""The tables of a verdict's report: every row that its evidence rests on."""
+"""The reports on a verdict and on suspect labels, with every row that they rest on."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from novikoff.data.dataset import Account
 from novikoff.show.geometry.drawn_rows import Rows
-from novikoff.show.geometry.evidence import plane_model
+from novikoff.show.geometry.evidence import evidence, fewest_picture, plane_model, suspects_picture
 from novikoff.show.geometry.lettering import label_text
+from novikoff.show.page.document import Report
+from novikoff.show.page.plots import Plots
+from novikoff.show.page.reports import headline_equations, report_page
 from novikoff.show.page.tables import FIRST_ROWS, Cell, PageTable, rows_table, weights_table
+from novikoff.show.terminal import ranking
+from novikoff.show.terminal.summary import data_facts
+from novikoff.show.terminal.verdict import Verdict, verdict_sentence, verdict_word
 from novikoff.util.language import _, pgettext
 
-if TYPE_CHECKING:
-    from novikoff.show.terminal.verdict import Verdict
+
+def check_report(verdict: Verdict, rows: Rows, hulls: bool = False) -> Report:
+    proof, plots = verdict.proof, Plots()
+    sentence, fewest = verdict_sentence(proof), verdict.fewest and not proof.separable
+    facts = [fact for fact in verdict.headline() + verdict.details() if fact[1] != sentence]
+    return report_page(
+        verdict.data, sentence, facts, plots, [plots.add(evidence(proof, rows, hulls))],
+        also=[fewest_picture(proof, rows, hulls)] if fewest else [],
+        equations=headline_equations(plane_model(proof), 8, rows) if proof.separable else [],
+        tables=_proof_tables(verdict, rows),
+    )  # fmt: skip
 
 
-def proof_tables(verdict: "Verdict", rows: Rows) -> list[PageTable]:
+def suspects_report(found: Any, data: Account, rows: Rows) -> Report:
+    plots, sentence = Plots(), ranking.sentence(found)
+    frames = [plots.add(suspects_picture(found, rows))]
+    tables = [_suspects_table(found, data, rows)]
+    return report_page(data, sentence, data_facts(data), plots, frames, tables=tables)
+
+
+def _proof_tables(verdict: Verdict, rows: Rows) -> list[PageTable]:
     proof: Any = verdict.proof
 
     def of_rows(title: str, note: str, places: Any, more: Any = None) -> PageTable:
@@ -44,20 +66,16 @@ def proof_tables(verdict: "Verdict", rows: Rows) -> list[PageTable]:
     return tables
 
 
-def suspects_table(found: Any, data: Account, rows: Rows) -> PageTable:
+def _suspects_table(found: Any, data: Account, rows: Rows) -> PageTable:
     """The flagged rows or, if there are none, the first few."""
     n = len(found.flagged) or min(FIRST_ROWS, len(rows))
-    title = _("The labels worth a look")
-    if not len(found.flagged):
-        title = _("The least certain labels")
+    title = _("The labels worth a look") if len(found.flagged) else _("The least certain labels")
     ids = getattr(data, "ids", None)
     more = {} if ids is None else {str(data.preparation.id_column): ids[found.rows[:n]].astype(str)}
     more |= {_("suggested"): found.suggested[:n], _("suspicion"): found.scores[:n]}
     if found.identical[:n].any():
-        twin, labels = (
-            _("identical to row {row}, labelled {label}"),
-            found.model.classes[rows.codes],
-        )
+        twin = _("identical to row {row}, labelled {label}")
+        labels = found.model.classes[rows.codes]
         more[_("remark")] = [
             twin.format(row=rows.numbers[at], label=label_text(labels[at])) if at >= 0 else ""
             for at in found.twins[:n]
@@ -84,8 +102,6 @@ def _meaning_of_weights(proof: Any) -> str:
 
 
 def _splits(title: str, header: list[str], splits: list[Any]) -> PageTable:
-    from novikoff.show.terminal.verdict import verdict_word
-
     def cells(split: Any) -> list[Cell]:
         labels = [split.label] if split.other is None else [split.label, split.other]
         return [*(Cell(label_text(label)) for label in labels), Cell(verdict_word(split.verdict))]
