@@ -250,15 +250,3 @@ def check_finite(X: Matrix, start: int = 0) -> None:
     )
     what = "NaN" if np.isnan(values[at]) else "infinity"
     raise InputError(f"X contains {what} at row {start + row}, column {column} (counted from 0).")
-
-
-def column_spreads(X: Matrix, columns: Array) -> Array:
-    """The standard deviations of these rising columns, from evenly spaced rows."""
-    values = X.nnz if is_sparse(X) else X.size
-    X = X[:: values // 500_000 + 1]
-    if not is_sparse(X):
-        return X[:, columns].std(axis=0, dtype=np.float64)
-    places = np.searchsorted(columns, X.indices).clip(max=len(columns) - 1)
-    stored = np.where(columns[places] == X.indices, X.data, 0.0)
-    mean, square = (np.bincount(places, stored**k, len(columns)) / X.shape[0] for k in (1, 2))
-    return np.sqrt(np.maximum(square - mean**2, 0))

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import dense
 from novikoff.data.source import Array, Matrix
+from novikoff.data.spread import magnitudes
 from novikoff.model.linear import LinearModel
 
 RESIDUE = 1e-12  # beside the largest term: thousands of roundings add up to less
@@ -77,6 +77,4 @@ class Residue:
 
     @cached_property
     def _sizes(self) -> Array:
-        X: Any = self.X
-        ends = [np.ravel(dense(end)) for end in (X.max(axis=0), X.min(axis=0))]
-        return np.abs(ends, dtype=np.float64).max(axis=0)
+        return magnitudes(self.X)

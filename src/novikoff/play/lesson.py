@@ -13,6 +13,7 @@ from novikoff.errors import InputError
 from novikoff.evaluate.bound import why_no_bound
 from novikoff.learn import outcome
 from novikoff.model.base import Model
+from novikoff.model.residue import Residue
 from novikoff.play.board import Board, Names
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 from novikoff.proof.separability import separability
@@ -128,7 +129,7 @@ class Lesson:
         elif proof.verdict == NOT_SEPARABLE:
             reason = _("The hulls share {point}, so no line parts them. The witness: {rows}.")
             witness = self.rows.numbers[np.unique(proof.witness_rows)].tolist()
-            reason = reason.format(point=vector(proof.shared_point, 4), rows=rows_named(witness))
+            reason = reason.format(point=vector(self._shared_point, 4), rows=rows_named(witness))
         else:
             reason = _("The hulls all but touch: any gap is too thin to trust.")
         if self.board.kernel != "linear" and not proof.separable:
@@ -151,6 +152,10 @@ class Lesson:
         terms = f"R = {figure(proof.radius, 3)}, γ = {figure(proof.margin, 3)}"
         return told | {"bound": figure(proof.mistake_bound), "terms": terms}
 
+    @property
+    def _shared_point(self) -> Array:
+        return Residue(self.rows.X).of_point(self.proof.shared_point)
+
     @cached_property
     def _hulls(self) -> list[Mark]:
         return class_hulls(self.rows.X, self.codes, self.view.frame) if self.board.hulls else []
@@ -169,7 +174,7 @@ class Lesson:
         witness = np.unique(proof.witness_rows)
         rings = dots.rings("witness", X, dots.size, witness, _("witness row"))
         hulls = witness_hulls(X[witness], self.codes[witness], X[:0], box)
-        return hulls, [*rings, star(proof, proof.shared_point[None], True)]
+        return hulls, [*rings, star(proof, self._shared_point[None], True)]
 
     def _without_a_run(self) -> dict[str, Any]:
         marks = []

@@ -14,6 +14,8 @@ from novikoff.learn.fit import Fit, linear_model
 from novikoff.learn.options import Options
 from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
+from novikoff.model.linear import LinearModel
+from novikoff.model.residue import Residue
 from novikoff.show.geometry.drawn_rows import MOST_DRAWN, Rows
 from novikoff.show.geometry.lettering import updates_counted
 from novikoff.show.geometry.picture import Mark, Picture
@@ -75,7 +77,7 @@ class Film:
     @cached_property
     def steps(self) -> list[Step]:
         """Those of the updates that are shown."""
-        return list(self.trace.steps(self.updates - 1))
+        return self.trace.shown(self.trace.steps(self.updates - 1))
 
     def __len__(self) -> int:
         return len(self.updates) + 2
@@ -114,7 +116,10 @@ class Film:
         if isinstance(self.trace, KernelTrace):
             return {at: self.fit.model_at(at) for at in counts}
         planes = self.trace.weights_at(counts)  # one replay gives them all
-        return {at: linear_model(self.fit.problem, w) for at, w in zip(counts, planes, strict=True)}
+        residue = Residue(self.scene.rows.X, 0.0 if self.trace.units else self.fit.settings.step)
+        models = (linear_model(self.fit.problem, weights) for weights in planes)
+        # The start is as the user gave it.
+        return {at: residue.of_model(m) if at else m for at, m in zip(counts, models, strict=True)}
 
     def _picture(
         self, title: str, model: Model, sizes: Array | float, before: Model | None = None,
@@ -157,8 +162,15 @@ def result_picture(fit: Fit, scene: Scene, hulls: bool = False) -> Picture:
     if from_the_updates(fit):
         made = updates_counted(fit.outcome.n_updates)
         title = _("{result}, after {updates}").format(result=title, updates=made)
-    picture = scene.picture(title, alpha=fit.alpha if is_dual(fit.options) else None, hulls=hulls)
+    alpha = fit.alpha if is_dual(fit.options) else None
+    picture = scene.picture(title, alpha=alpha, hulls=hulls, written=written_model(fit, scene.rows))
     return replace(picture, notes=[*picture.notes, *_origin_notes(fit)])
+
+
+def written_model(fit: Fit, rows: Rows) -> Model:
+    """The fit's model as equations and tables give it, without the residue of its updates."""
+    model = fit.model
+    return fit.residue(rows.X).of_model(model) if isinstance(model, LinearModel) else model
 
 
 def from_the_updates(fit: Fit) -> bool:

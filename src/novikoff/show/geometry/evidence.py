@@ -8,6 +8,7 @@ import numpy as np
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.model.linear import LinearModel
+from novikoff.model.residue import Residue
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
 from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import Dots
@@ -88,7 +89,7 @@ def _witness(proof: "Separability", all_rows: Rows, hulls: bool) -> Picture:
     shared = apex = points[:0]
     if proof.shared_point is not None:
         between_lanes = np.unique(sides).mean(keepdims=True)
-        shared = view.values(proof.shared_point[None], between_lanes)
+        shared = Residue(points).of_point(view.values(proof.shared_point[None], between_lanes))
         if not proof.fit_intercept:
             apex = view.values(np.zeros((1, proof.n_features)), between_lanes)
 

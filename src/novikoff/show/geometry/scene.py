@@ -56,9 +56,8 @@ class Scene:
         self.names = class_names(model.classes, model.preparation)
         self.scores = scores[self.rows.places]
         if self.view.shaded and len(self.names) > MOST_IN_LEGEND:
-            self.notes.append(
-                _("The {n} classes are too many for a legend.").format(n=len(self.names))
-            )
+            note = _("The {n} classes are too many for a legend.")
+            self.notes.append(note.format(n=len(self.names)))
         self.digits = digits_needed(model, self.scores)
         self.dots = Dots(self.rows, groups[self.rows.places], self.names, self.view.shaded)
 
@@ -69,9 +68,8 @@ class Scene:
             return _("Predictions for {rows}").format(rows=rows_counted(total))
         rows = rows_counted(total)
         if labelled < total:
-            rows = ngettext("{n:,} labelled row", "{n:,} labelled rows", labelled).format(
-                n=labelled
-            )
+            some = ngettext("{n:,} labelled row", "{n:,} labelled rows", labelled)
+            rows = some.format(n=labelled)
         if not self.errors:
             return _("No errors in {rows}").format(rows=rows)
         found = ngettext("{n:,} error in {rows}", "{n:,} errors in {rows}", self.errors)
@@ -85,8 +83,9 @@ class Scene:
         new: "Scene | None" = None,
         ringed: tuple[Array, str] | None = None,
         hulls: bool = False,
+        written: Model | None = None,
     ) -> Picture:
-        """`new` holds rows to be marked as new.
+        """`new` holds rows to be marked as new. `written` stands for the model in the notes.
 
         `ringed` is the rows to ring in place of the mistakes, and what to call them. Like `alpha`,
         it refers to the whole data.
@@ -99,7 +98,8 @@ class Scene:
         boundary = field.boundary()
         marks = self.regions(field) + (self.band(field) if new is not self else [])
         marks += self.boundary(boundary)
-        notes = self.formulas(model) + without_boundary(model, field, boundary) + self.notes
+        notes = self.formulas(written or model) + without_boundary(model, field, boundary)
+        notes += self.notes
         if hulls and (view.fixed or (view.shaded and isinstance(model, LinearModel))):
             everywhere = view.place(model, self.all_rows, self._all_scores)
             marks += class_hulls(everywhere, groups_of(self.all_rows, self._all_scores), box)
@@ -158,9 +158,9 @@ class Scene:
     def formulas(self, model: Model) -> list[str]:
         """Only those that are short enough to take in at a glance."""
         brief = self.view.fixed and len(model.classes) <= 3
-        return (
-            equations_of(model, self.digits) if brief or not isinstance(model, LinearModel) else []
-        )
+        if isinstance(model, LinearModel) and not brief:
+            return []
+        return equations_of(model, self.digits, self.rows.X)
 
     def numbers(
         self,

@@ -91,8 +91,8 @@ class Features(View):
             return Flat(np.column_stack([coef, height, intercept]), box)
 
         def score(points: Array) -> Array:
-            centred = points[:, : self.preparation.n_features] - (self.preparation.centres or 0.0)
-            return model.scores(centred / (self.preparation.scales or 1.0))
+            values = points[:, : self.preparation.n_features].copy()
+            return model.scores(self.preparation.standardized(values))
 
         terms = len(support_of(model) or ()) + len(getattr(model, "votes", ()))
         grid = int(np.clip((MOST_GRID_WORK / (terms + 1)) ** 0.5, COARSEST_GRID, grid))

@@ -76,23 +76,22 @@ def _steps(trace: Trace) -> Iterator[tuple[str, str, Step | None]]:
     for place, updates in enumerate(ends if count > FIRST_SHOWN + LAST_SHOWN else [range(count)]):
         if place:
             yield "", "", None
-        for step in trace.steps(updates):
+        for step in trace.shown(trace.steps(updates)):
             yield str(step.update), f"$x_{{{(step.row or 0) + 1}}}$", step
     if trace.returned:
-        yield "$*$", "", trace.returned
+        yield "$*$", "", trace.shown([trace.returned])[0]
 
 
 def _primal_table(trace: Trace, clean: bool) -> BookTable:
     """Example 2.1's: from step 0 to the step that finds no misclassified point."""
-    start, last = trace.weights_at([0, trace.n_updates])[:, 0]
+    start = trace.weights_at([0])[0, 0]
     header = [_("Iteration"), _("Misclassified point"), "$w$", "$b$", "$w \\cdot x + b$"]
     rows = [header, ["0", "", *_plane(start[:-1], start[-1])]]
     for name, point, step in _steps(trace):
         rows.append([name, point, *_plane(step.w, step.b)] if step else ["$\\vdots$"] * 5)
     if clean:
-        none = pgettext("misclassified point", "none")
-        row = [str(trace.n_updates + 1), none, *_plane(last[:-1], last[-1])]
-        rows.insert(len(rows) - (trace.returned is not None), row)
+        none, end = pgettext("misclassified point", "none"), len(rows) - bool(trace.returned)
+        rows.insert(end, [str(trace.n_updates + 1), none, *rows[end - 1][2:]])
     return BookTable(_("The iterations of the primal form"), [rows])
 
 

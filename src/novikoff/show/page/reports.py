@@ -19,6 +19,7 @@ from novikoff.show.geometry.animation import (
     is_dual,
     result_picture,
     shared_legend,
+    written_model,
 )
 from novikoff.show.geometry.charts import learning_curves, proof_pictures
 from novikoff.show.geometry.drawn_rows import Arrays, Rows
@@ -43,7 +44,7 @@ def fit_report(
     state_bound: bool = False, also: Sequence[Picture] = (),
 ) -> Report:  # fmt: skip
     """With `state_bound`, the details give the bound as `fit --bound` prints it."""
-    plots, steps = Plots(), None
+    plots, steps, model = Plots(), None, written_model(fit, rows)
     if fit.trace is None:
         scene = fitted_scene(fit, rows)
         frames = [plots.add(result_picture(fit, scene, hulls))]
@@ -53,14 +54,14 @@ def fit_report(
         legend = plots.legend(shared_legend(shown))
         frames = [plots.add(f.picture, legend) | {"lines": spelt_out(film, f)} for f in shown]
     tables = [gram_table(fit, rows)] if is_dual(fit.options) else []
-    tables += [weights_table(fit.model, rows)] if isinstance(fit.model, LinearModel) else []
+    tables += [weights_table(model, rows)] if isinstance(model, LinearModel) else []
     if fit.alpha is not None:
         title, hardest = _("The rows hardest to place"), heaviest(fit.alpha)
         note = _("A row's α is the sum of the steps that were taken on it.")
         alpha = {"α": fit.alpha[hardest]}
-        tables.append(rows_table(title, note, rows, hardest, fit.model.classes, alpha))
+        tables.append(rows_table(title, note, rows, hardest, model.classes, alpha))
     assert rows.codes is not None
-    training = Confusion.of(fit.model.classes, rows.codes, scene.predicted)
+    training = Confusion.of(model.classes, rows.codes, scene.predicted)
     confusions = {
         _("Confusion matrix: training rows"): training,
         _("Confusion matrix: test rows"): fit.test,
@@ -71,8 +72,8 @@ def fit_report(
     return report_page(
         data, _fit_sentence(fit, training), facts, plots, frames,
         also=also, charts=learning_curves(fit.outcome.history) + proof_pictures(fit, bound),
-        equations=headline_equations(fit.model, scene.digits, rows), tables=tables, steps=steps,
-        bound=bound, several_classes=len(fit.model.classes) > 2,
+        equations=headline_equations(model, scene.digits, rows), tables=tables, steps=steps,
+        bound=bound, several_classes=len(model.classes) > 2,
     )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from novikoff.data.source import Array
 from novikoff.learn.outcome import AVERAGED
 from novikoff.model.kernel import KernelModel
 from novikoff.model.linear import LinearModel
-from novikoff.show.geometry.animation import FROM_A_SOLVER, Film, from_the_updates
+from novikoff.show.geometry.animation import FROM_A_SOLVER, Film, from_the_updates, written_model
 from novikoff.show.geometry.lettering import figure, label_text, short, units_notes, vector
 from novikoff.show.page.tables import Cell, PageTable
 from novikoff.util.language import N_, _
@@ -75,11 +75,12 @@ def _result(film: Film) -> dict[str, Any]:
     if not from_the_updates(fit):
         name = _("solver") if fit.stop_reason in FROM_A_SOLVER else _("another run")
     line = {"update": name, "alpha": fit.alpha}
-    if isinstance(fit.model, LinearModel):
-        return line | _plane(fit.model.coef, fit.model.intercept)
-    return line | (
-        {"b": fit.model.intercept.squeeze()[()]} if isinstance(fit.model, KernelModel) else {}
-    )
+    model = written_model(fit, film.scene.rows)
+    if isinstance(model, LinearModel):
+        return line | _plane(model.coef, model.intercept)
+    if isinstance(model, KernelModel):
+        return line | {"b": model.intercept.squeeze()[()]}
+    return line
 
 
 def _plane(w: Array, b: Array) -> dict[str, Any]:

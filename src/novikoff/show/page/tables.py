@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import column_spreads
 from novikoff.data.source import Array
+from novikoff.data.spread import column_spreads
 from novikoff.learn.fit import Fit
 from novikoff.model.confusion import Confusion
 from novikoff.model.linear import LinearModel

@@ -11,6 +11,7 @@ from novikoff.data.source import Array
 from novikoff.learn import outcome
 from novikoff.model.kernel import KernelModel
 from novikoff.model.linear import LinearModel
+from novikoff.model.residue import cleared
 from novikoff.show.geometry.animation import Film, FilmFrame
 from novikoff.show.geometry.lettering import MOST_VALUES, figure, short, units_notes, vector
 from novikoff.show.geometry.views import has_features
@@ -147,7 +148,8 @@ class Update:
         else:
             signed = film.trace.alpha_at(self.at, len(film.all_rows))[line]
             used = np.flatnonzero(signed)
-            weights, values = signed[used], film.all_rows.X[used] @ self.x
+            weights, rows = signed[used], film.all_rows.X[used]
+            values = cleared(rows @ self.x, abs(rows) @ abs(self.x))
         if len(weights) > MOST_TERMS:
             return None
         products = [

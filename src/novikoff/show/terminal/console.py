@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
 from novikoff.data.source import Progress
-from novikoff.util.pipes import discard
+from novikoff.util.files import discard
 from novikoff.util.text import json_text, plain, table_lines
 
 QUIET_SECONDS = 0.5

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.data.matrix import column_spreads
 from novikoff.data.source import Array, Matrix
+from novikoff.data.spread import column_spreads
 from novikoff.model.linear import LinearModel
 from novikoff.model.residue import Residue
 from novikoff.util.language import ngettext, pgettext
