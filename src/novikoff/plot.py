@@ -19,10 +19,10 @@ from novikoff.model.base import Model
 from novikoff.proof.checker import digest
 from novikoff.show import outputs
 from novikoff.show.geometry import charts
-from novikoff.show.geometry.animation import Film
-from novikoff.show.geometry.drawn_rows import Arrays, Rows
+from novikoff.show.geometry.drawn_rows import ArrayAccount, Rows
 from novikoff.show.geometry.evidence import evidence, fewest_picture, suspects_picture
 from novikoff.show.geometry.picture import Picture
+from novikoff.show.geometry.playback import Playback
 from novikoff.show.geometry.scene import Scene
 from novikoff.show.terminal.alpha import heaviest
 from novikoff.util.files import PathLike, check_outputs
@@ -133,7 +133,7 @@ def animate(
         raise InputError(f"most_updates must be from 10 to 300, not {most_updates!r}.")
     if getattr(estimator, "max_support", None):
         raise InputError("A run with max_support can be replayed only by the novikoff command.")
-    gif = animation(Film(*_recalled(estimator, X, y), most_updates))
+    gif = animation(Playback(*_recalled(estimator, X, y), most_updates))
     if path is not None:
         gif.save(path)
     return gif
@@ -224,7 +224,11 @@ def _recalled(estimator: Any, X: Any, y: Any) -> tuple[Fit, Rows]:
 
 
 def _account(X: Any, rows: Rows, known: Any) -> Account:
-    return X if isinstance(X, Account) else Arrays.of("X", rows, known.classes, known.preparation)
+    return (
+        X
+        if isinstance(X, Account)
+        else ArrayAccount.of("X", rows, known.classes, known.preparation)
+    )
 
 
 def _check_path(kind: str, path: PathLike | None) -> None:

@@ -13,10 +13,10 @@ from novikoff import DualPerceptron, Perceptron, VotedPerceptron, generate, read
 from novikoff.data.preparation import Preparation
 from novikoff.model.linear import LinearModel
 from novikoff.show.geometry import charts
-from novikoff.show.geometry.animation import Film, chosen_updates
 from novikoff.show.geometry.charts import bound_for, proof_pictures
 from novikoff.show.geometry.drawn_rows import MOST_DRAWN, Rows
 from novikoff.show.geometry.evidence import evidence
+from novikoff.show.geometry.playback import Playback, chosen_updates
 from novikoff.show.geometry.scene import Scene
 from novikoff.show.geometry.shapes import hull
 
@@ -32,9 +32,9 @@ def picture_of(model, X, y=None):
     return Scene(model, rows_of(model, X, y)).picture()
 
 
-def film_of(estimator, X, y, most=60):
+def playback_of(estimator, X, y, most=60):
     rows = rows_of(estimator.fit(X, y).model_, X, y)
-    return Film(estimator._recall(rows.X, rows.codes), rows, most)
+    return Playback(estimator._recall(rows.X, rows.codes), rows, most)
 
 
 def linear(weights):
@@ -185,10 +185,10 @@ def test_a_precomputed_kernel_of_three_rows_is_not_taken_for_three_features():
 
 
 @pytest.mark.parametrize("kind", [Perceptron, DualPerceptron])
-def test_the_books_film_shows_each_state_with_the_one_before(kind):
+def test_the_books_playback_shows_each_state_with_the_one_before(kind):
     states = [(0, 0, 0), (3, 3, 1), (2, 2, 0), (1, 1, -1), (0, 0, -2), (3, 3, -1), (2, 2, -2)]
     states.append((1, 1, -3))
-    frames = film_of(kind(order="cyclic", trace=True), *BOOK).frames()
+    frames = playback_of(kind(order="cyclic", trace=True), *BOOK).frames()
     for update, row in enumerate([0, 2, 2, 2, 0, 2, 2], 1):
         picture = frames[update].picture
         assert marks(picture, "updated")[0].at.tolist() == [BOOK[0][row].tolist()]
@@ -202,17 +202,19 @@ def test_the_books_film_shows_each_state_with_the_one_before(kind):
 
 def test_markers_grow_with_alpha():
     negative, positive = sorted(
-        marks(film_of(DualPerceptron(order="cyclic", trace=True), *BOOK).result, "rows"),
+        marks(playback_of(DualPerceptron(order="cyclic", trace=True), *BOOK).result, "rows"),
         key=lambda mark: mark.group,
     )
     assert negative.sizes[0] > positive.sizes[0] > positive.sizes[1]  # alpha is 5, 2 and 0
 
 
 @pytest.mark.parametrize("features", [2, 5])
-def test_a_kernel_film_agrees_with_the_run_cut_short(features):
+def test_a_kernel_playback_agrees_with_the_run_cut_short(features):
     X, y = clouds(features, 2, 20)
     rule = {"kernel": "rbf", "gamma": 0.5, "order": "cyclic"}
-    for frame in film_of(DualPerceptron(**rule, max_updates=6, trace=True), X, y).frames()[1:-1]:
+    for frame in playback_of(DualPerceptron(**rule, max_updates=6, trace=True), X, y).frames()[
+        1:-1
+    ]:
         then = DualPerceptron(**rule, max_updates=frame.step.update).fit(X, y)
         numbers, points = drawn_rows(frame.picture)
         clear = abs(then.decision_function(X))[numbers] > 0.05
@@ -220,7 +222,7 @@ def test_a_kernel_film_agrees_with_the_run_cut_short(features):
 
 
 @given(st.integers(0, 10**7), st.integers(10, 300))
-def test_a_long_film_keeps_both_ends(made, most):
+def test_a_long_playback_keeps_both_ends(made, most):
     shown = chosen_updates(made, most).tolist()
     assert shown == sorted(set(shown)) and len(shown) <= most
     assert shown[:5] == list(range(1, made + 1)[:5]) and shown[-1:] == [made] * bool(made)
@@ -272,7 +274,7 @@ def test_hull_agrees_with_qhull(points):
 
 @pytest.mark.parametrize("kind", [Perceptron, DualPerceptron])
 def test_the_run_stays_between_the_proofs_floor_and_ceiling(kind):
-    fit = film_of(kind(order="cyclic", eta0=0.5, trace=True), *BOOK).fit
+    fit = playback_of(kind(order="cyclic", eta0=0.5, trace=True), *BOOK).fit
     (picture,) = proof_pictures(fit, bound_for(fit))
     progress, size = (mark.at for mark in marks(picture, "beaded curve"))
     k = np.arange(1, 8)
@@ -312,14 +314,14 @@ def test_zero_weights_on_many_features_have_no_boundary():
 
 
 def test_a_bound_beyond_floating_point_is_not_drawn():
-    fit = film_of(Perceptron(trace=True), np.array([[1e-200], [-1e-200]]), [1, 0]).fit
+    fit = playback_of(Perceptron(trace=True), np.array([[1e-200], [-1e-200]]), [1, 0]).fit
     assert proof_pictures(fit, bound_for(fit)) == []
 
 
 def test_no_boundary_is_not_said_to_be_out_of_view():
     kernel = DualPerceptron(kernel="poly", degree=2, order="cyclic", trace=True)
-    start, first = (frame.picture for frame in film_of(kernel, *XOR).frames()[:2])
-    one_line = film_of(
+    start, first = (frame.picture for frame in playback_of(kernel, *XOR).frames()[:2])
+    one_line = playback_of(
         Perceptron(multi_class="ovr", order="cyclic", trace=True), XOR[0], [0, 1, 2, 0]
     )
     same_w = picture_of(linear([[1, 2, 0], [1, 2, 1], [1, 2, 2]]), XOR[0])
@@ -333,7 +335,7 @@ def test_mistakes_too_many_to_ring_are_counted():
     model, y = linear([[1, 0, 0]]), (X[:, 1] > 0).astype(int)
     picture, wrong = picture_of(model, X, y), (model.predict(X) != y).sum()
     assert not marks(picture, "mistake") and picture.notes[-1].startswith(f"{wrong} of the rows")
-    start = film_of(Perceptron(max_updates=3, trace=True), X, y).frame(0).picture
+    start = playback_of(Perceptron(max_updates=3, trace=True), X, y).frame(0).picture
     assert start.notes[-1].startswith(f"{y.sum()} of the rows")
 
 

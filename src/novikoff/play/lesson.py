@@ -17,15 +17,15 @@ from novikoff.model.residue import Residue
 from novikoff.play.board import Board, Names
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, UNDECIDED
 from novikoff.proof.separability import separability
-from novikoff.show.geometry.animation import Film
 from novikoff.show.geometry.charts import bound_for
 from novikoff.show.geometry.dots import Dots
-from novikoff.show.geometry.drawn_rows import Arrays, Rows
+from novikoff.show.geometry.drawn_rows import ArrayAccount, Rows
 from novikoff.show.geometry.evidence import evidence, plane_model, star, witness_hulls
-from novikoff.show.geometry.fields import Curved, Flat
+from novikoff.show.geometry.fields import CurvedField, LinearField
 from novikoff.show.geometry.hulls import class_hulls
-from novikoff.show.geometry.lettering import class_names, figure, vector
+from novikoff.show.geometry.lettering import class_names, numeral, vector
 from novikoff.show.geometry.picture import Mark, Picture, joined
+from novikoff.show.geometry.playback import Playback
 from novikoff.show.geometry.scene import Scene
 from novikoff.show.geometry.shapes import Box
 from novikoff.show.geometry.views import Features
@@ -63,7 +63,7 @@ class StillView(Features):
     def box(self, points: Array) -> Box:
         return self.frame
 
-    def field(self, model: Model, box: Box, grid: int = GRID) -> Flat | Curved:
+    def field(self, model: Model, box: Box, grid: int = GRID) -> LinearField | CurvedField:
         return super().field(model, box, grid)
 
 
@@ -86,7 +86,7 @@ class Lesson:
             source = NamedPoints(self.rows, names)
             start = np.array([board.start], np.float64) if any(board.start) else None
             self.fit = fitting.fit(Problem.of(source), board.options(), start)
-            self.film = Film(self.fit, self.rows, MOST_UPDATES, self.view)
+            self.playback = Playback(self.fit, self.rows, MOST_UPDATES, self.view)
             self.proof: Any = separability(source)
 
     def summary(self) -> dict[str, Any]:
@@ -97,27 +97,29 @@ class Lesson:
             prompt = {"heading": _("Add points of both classes"), "kind": "waiting"}
             prompt["reason"] = _("Choose a class, then click or tap the picture.")
             return shown | {"parts": _parts(prompt), "frame": self._without_a_run()}
-        told = self._verdict() | self._run() | {"steps": steps_table(self.film)}
-        if self.film.dual:
+        told = self._verdict() | self._run() | {"steps": steps_table(self.playback)}
+        if self.playback.dual:
             told["gram"] = gram_table(self.fit, self.rows)
-        return shown | {"parts": _parts(told), "frame": self.frame(len(self.film) - 1)}
+        return shown | {"parts": _parts(told), "frame": self.frame(len(self.playback) - 1)}
 
     def frame(self, at: Any) -> dict[str, Any]:
-        if not self.has_both_classes or type(at) is not int or not 0 <= at < len(self.film):
+        if not self.has_both_classes or type(at) is not int or not 0 <= at < len(self.playback):
             raise InputError(_("The run has no such step."))
-        frame = self.film.frame(at)
+        frame = self.playback.frame(at)
         # The only band is the widest margin's, or the two would be taken for each other.
         own = [mark for mark in frame.picture.marks if not mark.role.startswith("margin")]
         regions = [mark for mark in own if mark.role == "region"]
         # Among an update's own lines and rings, those of the verdict would confuse.
         behind, in_front = self._evidence if frame.step is None else ([], [])
         marks = regions + self._hulls + behind + own[len(regions) :] + in_front
-        return _stored(replace(frame.picture, marks=marks), spelt_out(self.film, frame))
+        return _stored(replace(frame.picture, marks=marks), spelt_out(self.playback, frame))
 
     def report(self) -> Report:
         if not self.has_both_classes:
             raise InputError(_("Add points of both classes"))
-        data = Arrays.of(self.names.source, self.rows, self.names.classes, self.names.preparation)
+        data = ArrayAccount.of(
+            self.names.source, self.rows, self.names.classes, self.names.preparation
+        )
         bound, verdict = bound_for(self.fit), evidence(self.proof, self.rows, self.board.hulls)
         return fit_report(self.fit, data, self.rows, bound, state_bound=True, also=[verdict])
 
@@ -125,7 +127,7 @@ class Lesson:
         proof = self.proof
         if proof.separable:
             reason = _("The hulls are apart, so a line parts them. The widest margin is {margin}.")
-            reason = reason.format(margin=figure(proof.geometric_margin, 3))
+            reason = reason.format(margin=numeral(proof.geometric_margin, 3))
         elif proof.verdict == NOT_SEPARABLE:
             reason = _("The hulls share {point}, so no line parts them. The witness: {rows}.")
             witness = self.rows.numbers[np.unique(proof.witness_rows)].tolist()
@@ -142,15 +144,15 @@ class Lesson:
         told = {
             "updates": f"{fit.outcome.n_updates:,}",
             "finished": fit.stop_reason == outcome.CLEAN_PASS,
-            "errors": self.film.scene.errors,
+            "errors": self.playback.scene.errors,
         }
         if why_no_bound(fit):
             kernel = self.board.kernel != "linear"
             return told | {"terms": _("not with a kernel") if kernel else _("needs a start at 0")}
         if not proof.separable:
             return told | {"terms": _("needs separable points")}
-        terms = f"R = {figure(proof.radius, 3)}, γ = {figure(proof.margin, 3)}"
-        return told | {"bound": figure(proof.mistake_bound), "terms": terms}
+        terms = f"R = {numeral(proof.radius, 3)}, γ = {numeral(proof.margin, 3)}"
+        return told | {"bound": numeral(proof.mistake_bound), "terms": terms}
 
     @property
     def _shared_point(self) -> Array:
@@ -163,7 +165,7 @@ class Lesson:
     @cached_property
     def _evidence(self) -> tuple[list[Mark], list[Mark]]:
         """The marks that go behind the points, and those in front."""
-        proof, box, X, dots = self.proof, self.view.frame, self.rows.X, self.film.scene.dots
+        proof, box, X, dots = self.proof, self.view.frame, self.rows.X, self.playback.scene.dots
         if self.board.evidence and proof.separable:
             widest = Scene(plane_model(proof), self.rows, view=self.view)
             field = self.view.field(widest.model, box)

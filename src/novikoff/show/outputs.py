@@ -36,8 +36,8 @@ def save_fit_drawings(
     fit: Fit, data: Dataset, bound: Bound | str | None, drawings: dict[str, Path], hulls: bool
 ) -> None:
     """`bound` is None unless it was asked for."""
-    from novikoff.show.geometry.animation import Film, fitted_scene, result_picture
     from novikoff.show.geometry.charts import bound_for, learning_curves, proof_pictures
+    from novikoff.show.geometry.playback import Playback, fitted_scene, result_picture
 
     rows, asked = _rows(data, fit.model), bound is not None
     if "plot" in drawings:
@@ -48,7 +48,7 @@ def save_fit_drawings(
     if "animate" in drawings:
         from novikoff.show.figures.images import animation
 
-        animation(Film(fit, rows, MOST_FRAMES)).save(drawings["animate"])
+        animation(Playback(fit, rows, MOST_FRAMES)).save(drawings["animate"])
     if "report" in drawings:
         from novikoff.show.page.reports import fit_report
 

@@ -44,7 +44,7 @@ def draw(picture: Picture, ax: Any, legend_below: bool = False) -> Any:
 def draw_heading(
     picture: Picture, ax: Any, font: dict[str, Any], width: int = NOTE_WIDTH, lines: int = 0
 ) -> None:
-    """Room for `lines` of notes keeps a film's title still. Axes' own titles cannot be removed."""
+    """Room for `lines` of notes keeps a GIF's title still. Axes' own titles cannot be removed."""
     notes = wrapped(picture.notes, width)
     height = 8 + 1.45 * SMALL * max(lines, len(notes))
     above = {"xycoords": "axes fraction", "textcoords": "offset points", **font}

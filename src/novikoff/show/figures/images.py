@@ -1,4 +1,4 @@
-"""Pictures and films as files. No window or display is involved."""
+"""Pictures and animations as files. No window or display is involved."""
 
 import io
 from base64 import b64encode
@@ -12,15 +12,15 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from novikoff.show.figures import drawing
-from novikoff.show.geometry.animation import Film, shared_legend
 from novikoff.show.geometry.picture import Picture
+from novikoff.show.geometry.playback import Playback, shared_legend
 from novikoff.util.files import PathLike, replacing
 
-DPI, FILM_DPI = 160, 110
+DPI, GIF_DPI = 160, 110
 PANEL = (5.2, 5.6)  # inches
 PLOT_WIDTH, LEGEND_WIDTH = 6.5, 2.7
 SLOW, FAST, PAUSE = 1100, 350, 3000  # milliseconds that a frame stays
-FILM_LENGTH = 15_000
+GIF_LENGTH = 15_000
 
 
 def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
@@ -58,13 +58,13 @@ class Animation:
         return f'<img alt="novikoff" src="data:image/gif;base64,{b64encode(self.gif).decode()}">'
 
 
-def animation(film: Film) -> Animation:
-    frames = film.frames()
-    pictures = [replace(f.picture, notes=[*f.picture.notes, *film.notes]) for f in frames]
-    images = _images(pictures, replace(film.result, marks=shared_legend(frames)))
+def animation(playback: Playback) -> Animation:
+    frames = playback.frames()
+    pictures = [replace(f.picture, notes=[*f.picture.notes, *playback.notes]) for f in frames]
+    images = _images(pictures, replace(playback.result, marks=shared_legend(frames)))
     palette = _palette([images[at] for at in (1, len(images) // 2, -1)])
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
-    stay = int(np.clip(FILM_LENGTH / len(images), FAST, SLOW))
+    stay = int(np.clip(GIF_LENGTH / len(images), FAST, SLOW))
     file, stays = io.BytesIO(), [stay] * len(rest) + [PAUSE]
     first.save(file, "GIF", save_all=True, append_images=rest, duration=stays, loop=0)
     return Animation(file.getvalue())
@@ -89,7 +89,7 @@ def _images(pictures: list[Picture], key: Picture) -> list[Image.Image]:
     width = PLOT_WIDTH + LEGEND_WIDTH * (1 + entries // drawing.LEGEND_LINES)
     height = max(drawing.size_for(key)[1], 1 + 0.3 * min(entries, drawing.LEGEND_LINES))
     height += 0.2 * lines
-    sheet = Figure((width, height), FILM_DPI, facecolor="white")
+    sheet = Figure((width, height), GIF_DPI, facecolor="white")
     canvas = FigureCanvasAgg(sheet)
     top = 1 - (0.65 + 0.22 * lines) / height
     sheet.subplots_adjust(1 / width, 0.75 / height, PLOT_WIDTH / width, top)

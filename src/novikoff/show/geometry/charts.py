@@ -9,9 +9,9 @@ from novikoff.data.source import Array, ArraySource
 from novikoff.evaluate.bound import Bound, bound_of, why_no_bound
 from novikoff.learn.fit import Fit
 from novikoff.learn.outcome import NOT_SEPARABLE, History
-from novikoff.show.geometry.animation import chosen_updates
-from novikoff.show.geometry.lettering import RAISED, figure, updates_counted
+from novikoff.show.geometry.lettering import RAISED, numeral, updates_counted
 from novikoff.show.geometry.picture import Axis, Mark, Picture, joined
+from novikoff.show.geometry.playback import chosen_updates
 from novikoff.util.language import N_, _, ngettext
 
 if TYPE_CHECKING:
@@ -88,13 +88,13 @@ def _proof_chart(bound: Bound, updates: Array, weights: Array) -> Picture:
         Mark("boundary", floor, _("k·η·γ, the floor")),
         _series(updates, sides["u.v"], _("u·v, the progress along u"), 0),
         _series(updates, np.sqrt(sides["|v|^2"]), _("|v|, the length of (w, b)"), 1),
-        Mark("shared point", floor[1:], f"(R/γ)² = {figure(most)}"),
+        Mark("shared point", floor[1:], f"(R/γ)² = {numeral(most)}"),
     ]
     axes = [_log_axis(_("updates k"), 1, most), _log_axis(_("length"), floor[0, 1], floor[1, 1])]
     made = _("{updates} of at most {most}").format(
-        updates=updates_counted(int(updates[-1])), most=figure(most)
+        updates=updates_counted(int(updates[-1])), most=numeral(most)
     )
-    constants = f"R = {figure(bound.radius)}, γ = {figure(bound.margin)}"
+    constants = f"R = {numeral(bound.radius)}, γ = {numeral(bound.margin)}"
     return Picture(_("Novikoff's bound"), axes, marks, [made, constants])
 
 
@@ -109,7 +109,7 @@ def histogram(experiment: "Experiment", measure: str | None = None) -> Picture:
     mean = np.array([[summary["mean"], 0], [summary["mean"], top]])
     marks = [
         *joined("bar", bars, None, 1),
-        Mark("boundary", mean, _("mean {value}").format(value=figure(mean[0, 0], 4))),
+        Mark("boundary", mean, _("mean {value}").format(value=numeral(mean[0, 0], 4))),
     ]
     spare = max(edges[1] - edges[0], (edges[-1] - edges[0]) / 20)
     whole = experiment.measures[measure].dtype.kind == "i"
@@ -119,7 +119,7 @@ def histogram(experiment: "Experiment", measure: str | None = None) -> Picture:
         Axis(_("number of runs"), 0, top, whole=True),
     ]
     note = _("Least {min}, median {median}, most {max}, standard deviation {std}")
-    figures = {key: figure(summary[key], 3) for key in ("min", "median", "max", "std")}
+    figures = {key: numeral(summary[key], 3) for key in ("min", "median", "max", "std")}
     n = len(experiment.seeds)
     runs = ngettext("{n:,} run", "{n:,} runs", n).format(n=n)
     return Picture(title.format(runs=runs), axes, marks, [note.format(**figures)])

@@ -62,14 +62,14 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Arrays(Account):
+class ArrayAccount(Account):
     """The account of rows that came from no file."""
 
     X: Matrix
     row_numbers: Array
 
     @classmethod
-    def of(cls, name: str, rows: Rows, classes: Array, preparation: Preparation) -> "Arrays":
+    def of(cls, name: str, rows: Rows, classes: Array, preparation: Preparation) -> "ArrayAccount":
         return cls(
             name=name, options={}, preparation=preparation, classes=classes, n_rows=len(rows),
             X=rows.X, row_numbers=rows.numbers,

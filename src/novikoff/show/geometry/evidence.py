@@ -14,7 +14,7 @@ from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import Dots
 from novikoff.show.geometry.drawn_rows import Rows, thinned, thinning_notes
 from novikoff.show.geometry.hulls import class_hulls, cone, hull_marks
-from novikoff.show.geometry.lettering import class_names, figure, rows_counted, vector
+from novikoff.show.geometry.lettering import class_names, numeral, rows_counted, vector
 from novikoff.show.geometry.picture import Axis, Mark, Picture
 from novikoff.show.geometry.scene import MOST_NUMBERED, Scene, check_classes
 from novikoff.show.geometry.shapes import Box
@@ -45,7 +45,7 @@ def fewest_picture(proof: "Separability", rows: Rows, hulls: bool = False) -> Pi
     """The plane that makes the fewest errors found, with rings on them."""
     fewest = proof.fewest
     exactly, between = _("Fewest errors: exactly {most}"), _("Fewest errors: {least} to {most}")
-    ends = {"least": figure(fewest.at_least), "most": figure(fewest.at_most)}
+    ends = {"least": numeral(fewest.at_least), "most": numeral(fewest.at_most)}
     scene = Scene(plane_model(proof, fewest), rows, [fewest.rows])
     title = (exactly if fewest.exact else between).format(**ends)
     return scene.picture(title, ringed=(fewest.rows, _("wrong for this plane")), hulls=hulls)
@@ -81,9 +81,9 @@ def _witness(proof: "Separability", all_rows: Rows, hulls: bool) -> Picture:
     rows, witness = thinned(all_rows, codes, None, places), all_rows.take(np.unique(places))
     groups, sides = codes[rows.places], codes[witness.places]
     notes = thinning_notes(rows, all_rows)
-    view: Features | Shadow = Features(proof.preparation, len(proof.classes))
+    view: Features | Projection = Features(proof.preparation, len(proof.classes))
     if proof.n_features > 3:
-        view = Shadow(proof.preparation, witness.X if len(witness) > 3 else rows.X)
+        view = Projection(proof.preparation, witness.X if len(witness) > 3 else rows.X)
         notes.append(_("The {n:,} features are projected onto a plane.").format(n=proof.n_features))
     points, corners = view.values(rows.X, groups), view.values(witness.X, sides)
     shared = apex = points[:0]
@@ -139,7 +139,7 @@ def star(proof: "Separability", at: Array, in_feature_space: bool) -> Mark:
     return Mark("shared point", at, label.format(point=vector(at[0, : proof.n_features], 4)))
 
 
-class Shadow(LeadingDirections):
+class Projection(LeadingDirections):
     """Many features, seen along the two directions that spread the given rows most."""
 
     fixed = False

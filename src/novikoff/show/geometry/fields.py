@@ -16,7 +16,7 @@ TIE = 1e-12  # scores this close, relative to their size, differ only by roundin
 SLIVER = 1e-13  # an area that rounding can leave of a region that is only a line
 
 
-class Flat:
+class LinearField:
     """Scores that are linear in the picture's coordinates, so that every shape is exact."""
 
     def __init__(self, planes: Array, box: Box) -> None:
@@ -26,9 +26,9 @@ class Flat:
         inside = np.column_stack([w * box.half, w @ box.centre + b])
         self.scores = inside if len(planes) > 1 else np.vstack([np.zeros_like(inside), inside])
 
-    def alone(self, line: int) -> "Flat":
+    def alone(self, line: int) -> "LinearField":
         """One class against the rest."""
-        return Flat(self.planes[line : line + 1], self.box)
+        return LinearField(self.planes[line : line + 1], self.box)
 
     def regions(self) -> dict[int, list[Array]]:
         return {place: [self.box.outward(shape)] for place, shape in self._shapes.items()}
@@ -76,19 +76,19 @@ class Flat:
         return pairs
 
 
-class Curved:
+class CurvedField:
     """Any scores over a plane, traced on a grid."""
 
     def __init__(self, scores: Array, box: Box, shape: tuple[int, int]) -> None:
         self.scores, self.box, self.shape = scores, box, shape
 
     @classmethod
-    def of(cls, score: Callable[[Array], Array], box: Box, shape: tuple[int, int]) -> "Curved":
+    def of(cls, score: Callable[[Array], Array], box: Box, shape: tuple[int, int]) -> "CurvedField":
         grid = np.stack(_grid(box, shape), axis=-1)
         return cls(score(grid.reshape(-1, 2)), box, shape)
 
-    def alone(self, line: int) -> "Curved":
-        return Curved(self.scores[:, line : line + 1], self.box, self.shape)
+    def alone(self, line: int) -> "CurvedField":
+        return CurvedField(self.scores[:, line : line + 1], self.box, self.shape)
 
     def regions(self) -> dict[int, list[Array]]:
         """Holes run clockwise, so the usual rule for filling leaves them out."""

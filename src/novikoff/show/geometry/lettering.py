@@ -25,13 +25,13 @@ def short(name: object, most: int = LONGEST_NAME) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"
 
 
-def figure(value: float, digits: int = DIGITS) -> str:
+def numeral(value: float, digits: int = DIGITS) -> str:
     whole = 10 ** max(digits - 1, 4) <= abs(value) < 1e12
     return (f"{value:,.0f}" if whole else number(value, digits)).replace("-", "−")
 
 
 def vector(values: Array, digits: int = DIGITS, most: int = MOST_VALUES) -> str:
-    shown = [figure(value, digits).replace(",", "") for value in values[:most].tolist()]
+    shown = [numeral(value, digits).replace(",", "") for value in values[:most].tolist()]
     return f"({', '.join(shown + ['…'] * (len(values) > most))})"
 
 
@@ -85,9 +85,9 @@ def equations_of(model: Model, digits: int = DIGITS, rows: Matrix | None = None)
 
 def _kernel_formula(support: Support) -> str:
     kernel = support.kernel
-    gamma = "" if kernel.gamma == 1 else f"{figure(kernel.gamma, 4)} "
+    gamma = "" if kernel.gamma == 1 else f"{numeral(kernel.gamma, 4)} "
     power = str(kernel.degree).translate(RAISED)
-    constant = f" {'−+'[kernel.coef0 > 0]} {figure(abs(kernel.coef0), 4)}" if kernel.coef0 else ""
+    constant = f" {'−+'[kernel.coef0 > 0]} {numeral(abs(kernel.coef0), 4)}" if kernel.coef0 else ""
     formula = {
         "linear": "K(x, z) = x·z",
         "poly": f"K(x, z) = ({gamma}x·z{constant}){power}",

@@ -15,13 +15,13 @@ from novikoff.model.scoring import class_positions
 from novikoff.show.geometry.captions import all_named, by_place, captions
 from novikoff.show.geometry.dots import MOST_IN_LEGEND, MOST_RINGS, Dots
 from novikoff.show.geometry.drawn_rows import Rows, thinned, thinning_notes
-from novikoff.show.geometry.fields import Curved, Flat
+from novikoff.show.geometry.fields import CurvedField, LinearField
 from novikoff.show.geometry.hulls import class_hulls
 from novikoff.show.geometry.lettering import (
     class_names,
     digits_needed,
     equations_of,
-    figure,
+    numeral,
     rows_counted,
 )
 from novikoff.show.geometry.picture import Mark, Picture, closed, joined
@@ -133,7 +133,7 @@ class Scene:
             return replace(picture, viewpoint=edge_on(boundary[0], box))
         return picture
 
-    def regions(self, field: Flat | Curved) -> list[Mark]:
+    def regions(self, field: LinearField | CurvedField) -> list[Mark]:
         regions = field.regions()
         if not self.view.shaded:
             return joined("margin", regions.get(0, []), _("a rival wins"))
@@ -178,13 +178,13 @@ class Scene:
             return []
         return captions(*by_place(points[chosen], self.rows.numbers[chosen], new), box, marks)
 
-    def band(self, field: Flat | Curved) -> list[Mark]:
+    def band(self, field: LinearField | CurvedField) -> list[Mark]:
         size = weight_length(self.model)
-        if self.errors or not size or self.least_lead <= 0 or not isinstance(field, Flat):
+        if self.errors or not size or self.least_lead <= 0 or not isinstance(field, LinearField):
             return []
         margin = self.least_lead / size
         area, edges = field.band(self.least_lead if self.view.fixed else margin)
-        label = _("margin {width}").format(width=figure(margin, 3))
+        label = _("margin {width}").format(width=numeral(margin, 3))
         if len(self.view.names) == 3:
             return joined("margin edge", [closed(edge) for edge in edges], label)
         return joined("margin", area, label) + joined("margin edge", edges)
@@ -220,10 +220,12 @@ def check_classes(classes: Array) -> None:
         )
 
 
-def normal(field: Flat | Curved, boundary: list[Array], in_feature_space: bool) -> list[Mark]:
+def normal(
+    field: LinearField | CurvedField, boundary: list[Array], in_feature_space: bool
+) -> list[Mark]:
     """The direction of w, where the axes' scales let it stand at right angles to the boundary."""
     box = field.box
-    if not (isinstance(field, Flat) and len(field.planes) == 1):
+    if not (isinstance(field, LinearField) and len(field.planes) == 1):
         return []
     if not (boundary and in_feature_space and box.to_scale):
         return []
@@ -233,13 +235,15 @@ def normal(field: Flat | Curved, boundary: list[Array], in_feature_space: bool) 
     return [Mark("normal", np.array([foot, tip]), _("direction of w"))] if in_view else []
 
 
-def without_boundary(model: Model, field: Flat | Curved, boundary: list[Array]) -> list[str]:
+def without_boundary(
+    model: Model, field: LinearField | CurvedField, boundary: list[Array]
+) -> list[str]:
     """Why no boundary is drawn. Only of linear scores is it known what lies beyond the view."""
-    level = isinstance(field, Flat) and not field.planes[:, :-1].any()
+    level = isinstance(field, LinearField) and not field.planes[:, :-1].any()
     if level or (isinstance(model, LinearModel) and not model.coef.any()):
         return [_("w = 0, so there is no boundary: every point has the same score.")]
     if boundary:
         return []
-    if isinstance(field, Flat) and (field.scores[:, :-1] != field.scores[0, :-1]).any():
+    if isinstance(field, LinearField) and (field.scores[:, :-1] != field.scores[0, :-1]).any():
         return [_("The boundary is out of view.")]
     return [_("There is no boundary here: every point in view gets the same class.")]

@@ -16,7 +16,7 @@ from novikoff.model.base import Model
 from novikoff.model.linear import LinearModel
 from novikoff.model.scoring import class_positions
 from novikoff.show.geometry.drawn_rows import Rows
-from novikoff.show.geometry.fields import Curved, Flat
+from novikoff.show.geometry.fields import CurvedField, LinearField
 from novikoff.show.geometry.lettering import short
 from novikoff.show.geometry.picture import Axis
 from novikoff.show.geometry.shapes import Box, length
@@ -41,13 +41,13 @@ class View(ABC):
         """The coordinates of each row."""
 
     @abstractmethod
-    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat | Curved: ...
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField | CurvedField: ...
 
     @abstractmethod
     def box(self, points: Array) -> Box: ...
 
     def steady_box(self, points: Array) -> Box:
-        """For a film: heights keep zero in the middle, and their range changes only in jumps."""
+        """From frame to frame, heights keep zero in the middle, and their range only jumps."""
         box = self.box(points)
         if self.fixed:
             return box
@@ -84,11 +84,11 @@ class Features(View):
             return Box(np.array([box.centre[0], 0.0]), np.array([box.half[0], 1.0]))
         return box.squared_up()
 
-    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat | Curved:
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField | CurvedField:
         if isinstance(model, LinearModel):
             coef, intercept = model.in_user_units()
             height = np.zeros((len(coef), int(self.on_a_line)))
-            return Flat(np.column_stack([coef, height, intercept]), box)
+            return LinearField(np.column_stack([coef, height, intercept]), box)
 
         def score(points: Array) -> Array:
             values = points[:, : self.preparation.n_features].copy()
@@ -96,7 +96,7 @@ class Features(View):
 
         terms = len(support_of(model) or ()) + len(getattr(model, "votes", ()))
         grid = int(np.clip((MOST_GRID_WORK / (terms + 1)) ** 0.5, COARSEST_GRID, grid))
-        return Curved.of(score, box, (8 * grid, 2) if self.on_a_line else (grid, grid))
+        return CurvedField.of(score, box, (8 * grid, 2) if self.on_a_line else (grid, grid))
 
 
 class Distance(View):
@@ -122,10 +122,10 @@ class Distance(View):
     def box(self, points: Array) -> Box:
         return _box_around_zero(points)
 
-    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField:
         if isinstance(model, LinearModel) and not model.coef.any():
-            return Flat(np.array([[0.0, 0.0, model.intercept[0]]]), box)
-        return Flat(np.array([[0.0, 1.0, 0.0]]), box)
+            return LinearField(np.array([[0.0, 0.0, model.intercept[0]]]), box)
+        return LinearField(np.array([[0.0, 1.0, 0.0]]), box)
 
 
 class Differences(View):
@@ -145,8 +145,8 @@ class Differences(View):
     def steady_box(self, points: Array) -> Box:
         return Box(np.zeros(2), np.array([_reach(points[:, 0]), _reach(points[:, 1])]))
 
-    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
-        return Flat(np.array([[-1.0, 0, 0], [0, 0, 0], [0, 1, 0]]), box)
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField:
+        return LinearField(np.array([[-1.0, 0, 0], [0, 0, 0], [0, 1, 0]]), box)
 
 
 class Leads(View):
@@ -167,8 +167,8 @@ class Leads(View):
         box, middle = _box_around_zero(points), (len(self.labels) - 1) / 2
         return Box(np.array([middle, box.centre[1]]), np.array([middle + 0.6, box.half[1]]))
 
-    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> Flat:
-        return Flat(np.array([[0.0, 1.0, 0.0]]), box)
+    def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField:
+        return LinearField(np.array([[0.0, 1.0, 0.0]]), box)
 
     def axes(self, box: Box) -> list[Axis]:
         across, up = super().axes(box)

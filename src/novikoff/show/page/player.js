@@ -1,7 +1,7 @@
 // Steps through a run. The table has one line for each frame.
 "use strict";
 
-const FILM_LENGTH = 20000; // milliseconds, unless that would be too fast or too slow to follow
+const PLAYING_TIME = 20000; // milliseconds, unless that would be too fast or too slow to follow
 
 class Player {
   // `frameAt` gives a frame, or a promise of one, and `paint` draws it.
@@ -47,7 +47,7 @@ class Player {
       if (this.current === this.lines.length - 1) this.pause();
     };
     byId("play").textContent = byId("play").dataset.pause;
-    const stay = Math.max(250, Math.min(1200, FILM_LENGTH / this.lines.length));
+    const stay = Math.max(250, Math.min(1200, PLAYING_TIME / this.lines.length));
     this.timer = setInterval(advance, stay);
     advance();
   }

@@ -4,6 +4,7 @@
 const REACH = { mouse: 14, touch: 24 }; // pixels
 const SAME_POINT = 0.25;
 const MOST_NAMED = 100;
+const RESIDUE = 1e-14; // a coordinate this small beside another is what rounding left of zero
 
 // From a plot's coordinates to the window's.
 function projection(plot) {
@@ -74,7 +75,10 @@ function tipLines(all, target) {
     return `${WORDS[numbers.length > 1 ? "rows" : "row"].replace("{numbers}", listed)}: ${what}`;
   });
   const others = here.filter((it) => !it.rows).map((it) => it.name);
-  const where = target.point.map((value) => String(Number(value.toPrecision(5))).replace("-", "−"));
+  const where = target.point.map((value, axis) => {
+    const isResidue = all.some((it) => Math.abs(value) < RESIDUE * Math.abs(it.point[axis]));
+    return isResidue ? "0" : String(Number(value.toPrecision(5))).replace("-", "−");
+  });
   return [...lines, ...new Set(others), `(${where.join(", ")})`];
 }
 

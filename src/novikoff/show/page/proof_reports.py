@@ -12,7 +12,7 @@ from novikoff.show.page.reports import headline_equations, report_page
 from novikoff.show.page.tables import FIRST_ROWS, Cell, PageTable, rows_table, weights_table
 from novikoff.show.terminal import ranking
 from novikoff.show.terminal.summary import data_facts
-from novikoff.show.terminal.verdict import Verdict, verdict_sentence, verdict_word
+from novikoff.show.terminal.verdict import Verdict, verdict_sentence
 from novikoff.util.language import _, pgettext
 
 
@@ -104,6 +104,6 @@ def _meaning_of_weights(proof: Any) -> str:
 def _splits(title: str, header: list[str], splits: list[Any]) -> PageTable:
     def cells(split: Any) -> list[Cell]:
         labels = [split.label] if split.other is None else [split.label, split.other]
-        return [*(Cell(label_text(label)) for label in labels), Cell(verdict_word(split.verdict))]
+        return [*(Cell(label_text(label)) for label in labels), Cell(_(split.verdict))]
 
     return PageTable(title, header, list(map(cells, splits)))

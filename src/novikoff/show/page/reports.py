@@ -12,8 +12,12 @@ from novikoff.learn.fit import Fit
 from novikoff.model.base import Model
 from novikoff.model.confusion import Confusion
 from novikoff.model.linear import LinearModel
-from novikoff.show.geometry.animation import (
-    Film,
+from novikoff.show.geometry.charts import learning_curves, proof_pictures
+from novikoff.show.geometry.drawn_rows import ArrayAccount, Rows
+from novikoff.show.geometry.lettering import equations_of, rows_counted, updates_counted
+from novikoff.show.geometry.picture import Picture
+from novikoff.show.geometry.playback import (
+    Playback,
     fitted_scene,
     from_the_updates,
     is_dual,
@@ -21,10 +25,6 @@ from novikoff.show.geometry.animation import (
     shared_legend,
     written_model,
 )
-from novikoff.show.geometry.charts import learning_curves, proof_pictures
-from novikoff.show.geometry.drawn_rows import Arrays, Rows
-from novikoff.show.geometry.lettering import equations_of, rows_counted, updates_counted
-from novikoff.show.geometry.picture import Picture
 from novikoff.show.page.document import Report, rendered
 from novikoff.show.page.plots import Plots
 from novikoff.show.page.steps import steps_table
@@ -49,10 +49,10 @@ def fit_report(
         scene = fitted_scene(fit, rows)
         frames = [plots.add(result_picture(fit, scene, hulls))]
     else:
-        film = Film(fit, rows, MOST_UPDATES, hulls=hulls)
-        scene, shown, steps = film.scene, film.frames(), steps_table(film)
+        playback = Playback(fit, rows, MOST_UPDATES, hulls=hulls)
+        scene, shown, steps = playback.scene, playback.frames(), steps_table(playback)
         legend = plots.legend(shared_legend(shown))
-        frames = [plots.add(f.picture, legend) | {"lines": spelt_out(film, f)} for f in shown]
+        frames = [plots.add(f.picture, legend) | {"lines": spelt_out(playback, f)} for f in shown]
     tables = [gram_table(fit, rows)] if is_dual(fit.options) else []
     tables += [weights_table(model, rows)] if isinstance(model, LinearModel) else []
     if fit.alpha is not None:
@@ -86,7 +86,7 @@ def report_page(
     page = rendered(
         "show/page/report.html", name=plain(data.name), heading=heading, n_large=len(also),
         facts=[(name, plain(text)) for name, text in facts],
-        first_row=data.row_numbers[0] if isinstance(data, Arrays) else None,
+        first_row=data.row_numbers[0] if isinstance(data, ArrayAccount) else None,
         data={"pool": plots.pool, "frames": frames, "pictures": pictures}, **contents,
     )  # fmt: skip
     return Report(page)

@@ -1,4 +1,4 @@
-"""The player's table: one line for each frame of a film."""
+"""The player's table: one line for each frame of a playback."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from novikoff.data.source import Array
 from novikoff.learn.outcome import AVERAGED
 from novikoff.model.kernel import KernelModel
 from novikoff.model.linear import LinearModel
-from novikoff.show.geometry.animation import FROM_A_SOLVER, Film, from_the_updates, written_model
-from novikoff.show.geometry.lettering import figure, label_text, short, units_notes, vector
+from novikoff.show.geometry.lettering import label_text, numeral, short, units_notes, vector
+from novikoff.show.geometry.playback import FROM_A_SOLVER, Playback, from_the_updates, written_model
 from novikoff.show.page.tables import Cell, PageTable
 from novikoff.util.language import N_, _
 from novikoff.util.wording import series
@@ -23,31 +23,31 @@ HEADINGS = {
 }  # fmt: skip
 
 
-def steps_table(film: Film) -> PageTable:
-    trace, steps, numbers = film.trace, film.steps, film.all_rows.numbers
+def steps_table(playback: Playback) -> PageTable:
+    trace, steps, numbers = playback.trace, playback.steps, playback.all_rows.numbers
     lines = [trace.fields(step, numbers.take) for step in steps]
-    first, last = _start(film), _result(film)
+    first, last = _start(playback), _result(playback)
     headings = {name: _(heading) for name, heading in HEADINGS.items()} | {"alpha": "α"}
-    notes = list(film.notes)
-    if film.dual and len(numbers) > MOST_VALUES:
+    notes = list(playback.notes)
+    if playback.dual and len(numbers) > MOST_VALUES:
         for line, step in zip(lines, steps, strict=True):
             line["alpha"] = line["alpha"][step.row]
         for end in (first, last):
-            end["alpha"] = f"Σ = {figure(end['alpha'].sum())}"
+            end["alpha"] = f"Σ = {numeral(end['alpha'].sum())}"
         headings["alpha"] = _("the row's α")
-    elif film.dual:
+    elif playback.dual:
         entries = series(f"α[{number}]" for number in numbers.tolist())
         notes.append(_("α has an entry for each row: {entries}.").format(entries=entries))
-    if film.dual and film.fit.stop_reason == AVERAGED:
+    if playback.dual and playback.fit.stop_reason == AVERAGED:
         notes.append(_("The result's α is the average over the run."))
-    elif film.dual and trace.returned is not None:
+    elif playback.dual and trace.returned is not None:
         notes.append(_("The result's α is the one that the last update left."))
-    if is_sparse(film.all_rows.X) and isinstance(model := film.fit.model, LinearModel):
+    if is_sparse(playback.all_rows.X) and isinstance(model := playback.fit.model, LinearModel):
         notes += _keep_largest_weights(model, [first, *lines, last])
-    if not from_the_updates(film.fit):
+    if not from_the_updates(playback.fit):
         notes.append(_("The last line does not follow from the updates above it."))
-    notes += units_notes(film.fit.model.preparation)
-    names = [name for name in (lines[0] if lines else last) if film.dual or name != "alpha"]
+    notes += units_notes(playback.fit.model.preparation)
+    names = [name for name in (lines[0] if lines else last) if playback.dual or name != "alpha"]
     rows = [[_cell(line.get(name)) for name in names] for line in (first, *lines, last)]
     return PageTable(
         _("Updates"), [headings.get(name, name) for name in names], rows, notes, "steps"
@@ -65,17 +65,17 @@ def _keep_largest_weights(model: LinearModel, lines: list[dict[str, Any]]) -> li
     return [_("Here w begins with the weights that end largest: {names}.").format(names=names)]
 
 
-def _start(film: Film) -> dict[str, Any]:
-    weights, alpha = film.trace.weights_at([0])[0], np.zeros(len(film.all_rows))
+def _start(playback: Playback) -> dict[str, Any]:
+    weights, alpha = playback.trace.weights_at([0])[0], np.zeros(len(playback.all_rows))
     return {"update": _("start"), "alpha": alpha} | _plane(weights[:, :-1], weights[:, -1])
 
 
-def _result(film: Film) -> dict[str, Any]:
-    fit, name = film.fit, _("result")
+def _result(playback: Playback) -> dict[str, Any]:
+    fit, name = playback.fit, _("result")
     if not from_the_updates(fit):
         name = _("solver") if fit.stop_reason in FROM_A_SOLVER else _("another run")
     line = {"update": name, "alpha": fit.alpha}
-    model = written_model(fit, film.scene.rows)
+    model = written_model(fit, playback.scene.rows)
     if isinstance(model, LinearModel):
         return line | _plane(model.coef, model.intercept)
     if isinstance(model, KernelModel):
@@ -91,7 +91,7 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, np.ndarray):
         return Cell(_brief(value), long=True)
     if isinstance(value, float):
-        return Cell(figure(value))
+        return Cell(numeral(value))
     return Cell("" if value is None else label_text(value))
 
 

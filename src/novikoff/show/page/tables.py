@@ -12,7 +12,7 @@ from novikoff.model.confusion import Confusion
 from novikoff.model.linear import LinearModel
 from novikoff.model.residue import Residue
 from novikoff.show.geometry.drawn_rows import Rows
-from novikoff.show.geometry.lettering import figure, label_text, short
+from novikoff.show.geometry.lettering import label_text, numeral, short
 from novikoff.show.terminal.alpha import gram_of, heaviest, kernel_of
 from novikoff.show.terminal.scores import MOST_CLASSES, accuracy_sentence
 from novikoff.util.language import _, ngettext
@@ -57,10 +57,10 @@ def weights_table(model: LinearModel, drawn_from: Rows) -> PageTable:
     lines = range(min(len(coef), MOST_LINES))
     rows = [
         [Cell(short(names[j], 40))]
-        + [Cell(figure(coef[c, j]), model.coef[c, j] * spreads[j] / most) for c in lines]
+        + [Cell(numeral(coef[c, j]), model.coef[c, j] * spreads[j] / most) for c in lines]
         for j in shown.tolist()
     ]
-    bias = [Cell(_("bias b")), *(Cell(figure(intercept[c])) for c in lines)]
+    bias = [Cell(_("bias b")), *(Cell(numeral(intercept[c])) for c in lines)]
     rows.insert(len(rows) if len(sizes) <= FIRST_ROWS else 0, bias)
     header = ["w"] if len(coef) == 1 else [short(model.classes.item(c)) for c in lines]
     notes = [_("A bar shows how far its feature moves the score.")]
@@ -91,7 +91,7 @@ def _column(values: Array) -> list[Cell]:
     if values.dtype.kind != "f":
         return [Cell(label_text(value, LONGEST_CELL)) for value in values.tolist()]
     most = abs(values).max(initial=0) or 1.0
-    return [Cell(figure(value, 4), value / most) for value in values.tolist()]
+    return [Cell(numeral(value, 4), value / most) for value in values.tolist()]
 
 
 def gram_table(fit: Fit, rows: Rows) -> PageTable:
@@ -110,7 +110,7 @@ def gram_table(fit: Fit, rows: Rows) -> PageTable:
         rows, notes = part, [*notes, note.format(n=len(rows), shown=len(part))]
     numbers = list(map(str, rows.numbers.tolist()))
     lines = zip(numbers, gram_of(kernel, rows.X, rows.places).tolist(), strict=True)
-    cells = [[Cell(number), *(Cell(figure(value)) for value in line)] for number, line in lines]
+    cells = [[Cell(number), *(Cell(numeral(value)) for value in line)] for number, line in lines]
     return PageTable(_("Gram matrix"), [_("row"), *numbers], cells, notes, "matrix")
 
 
@@ -129,6 +129,6 @@ def confusion_table(title: str, confusion: Confusion) -> PageTable:
     rows = [[Cell(label)] for label in labels]
     for true, counts in enumerate(confusion.counts.tolist()):
         for predicted, n in enumerate(counts):
-            text, share = figure(n) if confusion.weighted else f"{n:,}", n / (sum(counts) or 1)
+            text, share = numeral(n) if confusion.weighted else f"{n:,}", n / (sum(counts) or 1)
             rows[true].append(Cell(text, share if predicted == true else -share))
     return PageTable(title, [_("true ↓ predicted →"), *labels], rows, notes, "shades")

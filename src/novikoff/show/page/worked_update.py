@@ -12,8 +12,8 @@ from novikoff.learn import outcome
 from novikoff.model.kernel import KernelModel
 from novikoff.model.linear import LinearModel
 from novikoff.model.residue import cleared
-from novikoff.show.geometry.animation import Film, FilmFrame
-from novikoff.show.geometry.lettering import MOST_VALUES, figure, short, units_notes, vector
+from novikoff.show.geometry.lettering import MOST_VALUES, numeral, short, units_notes, vector
+from novikoff.show.geometry.playback import Playback, PlaybackFrame
 from novikoff.show.geometry.views import has_features
 from novikoff.show.terminal.equation import summed
 from novikoff.show.terminal.summary import why_stopped
@@ -24,41 +24,41 @@ MOST_TERMS = 4
 Lines = list[tuple[str, str]]
 
 
-def spelt_out(film: Film, frame: FilmFrame) -> Lines:
+def spelt_out(playback: Playback, frame: PlaybackFrame) -> Lines:
     """Pairs of what is done and how."""
     if frame.step is not None:
-        return Update(film, frame.step, frame.row, frame.before).lines()
-    if frame.picture is not film.result:
+        return Update(playback, frame.step, frame.row, frame.before).lines()
+    if frame.picture is not playback.result:
         return [(_("Start"), _("No update has been made. Step on, or press play."))]
     again = _("Press Play to watch the run from its start, or step through it with the arrows.")
-    why = why_stopped(film.fit)
+    why = why_stopped(playback.fit)
     return [(_("Stopped"), why[0].upper() + why[1:]), (_("Replay"), again)]
 
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    film: Film
+    playback: Playback
     step: Any
     row: Any
     before: Any
 
     def lines(self) -> Lines:
-        settings, update = self.film.fit.settings, _("Update")
+        settings, update = self.playback.fit.settings, _("Update")
         lines = [(_("Take"), self._taken()), (_("Mistake"), self._mistake())]
-        if self.film.dual:
+        if self.playback.dual:
             lines.append((update, self._alpha()))
         for line, sign_of in self.moves:
-            if not self.film.dual:
+            if not self.playback.dual:
                 lines.append((update, self._weights(line, sign_of)))
             if settings.fit_intercept:
                 lines.append(("", self._bias(line, sign_of)))
-        if self.scaled and self.film.dual:
+        if self.scaled and self.playback.dual:
             lines.append(("", _("In this run, b takes steps of a size of its own.")))
         elif self.scaled:
             lines.append(("", _("The step was taken on scaled rows, so here it is not ηyx.")))
         elif abs(self.change) != settings.step:
             note = _("Here η is {step} times the row's weight or share.")
-            lines.append(("", note.format(step=figure(settings.step))))
+            lines.append(("", note.format(step=numeral(settings.step))))
         lines += [("", note) for note in units_notes(self.before.preparation)]
         if len(self.columns) < len(self.x):
             names = self.before.preparation.feature_names
@@ -68,7 +68,7 @@ class Update:
         return lines
 
     def _taken(self) -> str:
-        trace, y = self.film.trace, "+1" if self.y > 0 else "−1"
+        trace, y = self.playback.trace, "+1" if self.y > 0 else "−1"
         if trace.joint:
             has = _("the label {label}")
         elif len(trace.classes) > 2:
@@ -93,7 +93,7 @@ class Update:
     @property
     def scaled(self) -> bool:
         """Whether the run was scaled for prediction. It is shown with a margin of 1."""
-        return self.film.fit.stop_reason == outcome.AVERAGED
+        return self.playback.fit.stop_reason == outcome.AVERAGED
 
     @property
     def at(self) -> int:
@@ -105,7 +105,7 @@ class Update:
 
     @property
     def change(self) -> float:
-        return float(self.film.trace.changes[self.at] * self.film.trace.unit)
+        return float(self.playback.trace.changes[self.at] * self.playback.trace.unit)
 
     @property
     def y(self) -> int:
@@ -114,30 +114,30 @@ class Update:
     @property
     def moves(self) -> list[tuple[int, int]]:
         """Each line of the weights that moves, and whether towards the row or away."""
-        trace = self.film.trace
+        trace = self.playback.trace
         rival = [(int(trace.rivals[self.at]), -1)] if trace.joint else []
         return [(int(trace.lines[self.at]), self.y), *rival]
 
     def _mistake(self) -> str:
-        score, margin = self.step.score, 1.0 if self.scaled else self.film.fit.settings.margin
-        limit = _("≤ {margin}, the margin").format(margin=figure(margin)) if margin else "≤ 0"
-        if self.film.trace.joint:
+        score, margin = self.step.score, 1.0 if self.scaled else self.playback.fit.settings.margin
+        limit = _("≤ {margin}, the margin").format(margin=numeral(margin)) if margin else "≤ 0"
+        if self.playback.trace.joint:
             own, rival = short(self.step.label), short(self.step.against)
             name = _("score")
-            return f"{name}[{own}] − {name}[{rival}] = {figure(score)} {limit}"
+            return f"{name}[{own}] − {name}[{rival}] = {numeral(score)} {limit}"
         formula = "y(w·x + b)"
-        if self.film.dual:
+        if self.playback.dual:
             product = "(xⱼ·x)" if isinstance(self.before, LinearModel) else "K(xⱼ, x)"
             formula = f"y(Σ αⱼyⱼ{product} + b)"
         numbers = self._products() or _factor(score)
-        return f"{formula} = {figure(self.y)} × {numbers} = {figure(self.y * score)} {limit}"
+        return f"{formula} = {numeral(self.y)} × {numbers} = {numeral(self.y * score)} {limit}"
 
     def _products(self) -> str | None:
         """The score as a sum of products, if they are few and the weights have not shrunk since."""
-        line, film = self.moves[0][0], self.film
-        if film.fit.settings.penalised or self.scaled:
+        line, playback = self.moves[0][0], self.playback
+        if playback.fit.settings.penalised or self.scaled:
             return None
-        if not self.film.dual:
+        if not self.playback.dual:
             weights, values = self.before.coef[line], self.x
         elif np.count_nonzero(self.step.alpha) > MOST_TERMS + 1:
             return None
@@ -146,52 +146,52 @@ class Update:
             values = next(self.before.support.values(self.row.X))[1][0]
             weights, values = weights[weights != 0], values[weights != 0]
         else:
-            signed = film.trace.alpha_at(self.at, len(film.all_rows))[line]
+            signed = playback.trace.alpha_at(self.at, len(playback.all_rows))[line]
             used = np.flatnonzero(signed)
-            weights, rows = signed[used], film.all_rows.X[used]
+            weights, rows = signed[used], playback.all_rows.X[used]
             values = cleared(rows @ self.x, abs(rows) @ abs(self.x))
         if len(weights) > MOST_TERMS:
             return None
         products = [
-            (w, f"{figure(abs(w))}×{_factor(v)}") for w, v in zip(weights, values, strict=True)
+            (w, f"{numeral(abs(w))}×{_factor(v)}") for w, v in zip(weights, values, strict=True)
         ]
         bias = self.before.intercept[line]
-        terms = [*(products or [(0, "0")]), (bias, figure(abs(bias)))]
+        terms = [*(products or [(0, "0")]), (bias, numeral(abs(bias)))]
         return f"({summed(terms)})"
 
     def _alpha(self) -> str:
         name, after = f"α[{self.row.numbers[0]}]", self.step.alpha[self.step.row]
-        if self.film.fit.options.max_support:
-            return _("{name} is now {value}").format(name=name, value=figure(after))
+        if self.playback.fit.options.max_support:
+            return _("{name} is now {value}").format(name=name, value=numeral(after))
         size = abs(self.change)
-        return f"{name} ← {name} + η = {figure(after - size)} + {figure(size)} = {figure(after)}"
+        return f"{name} ← {name} + η = {numeral(after - size)} + {numeral(size)} = {numeral(after)}"
 
     def _weights(self, line: int, sign: int) -> str:
         name, rule = self._names("w", line, sign)
-        after = self._vector(self.step.w[line] if self.film.trace.joint else self.step.w)
+        after = self._vector(self.step.w[line] if self.playback.trace.joint else self.step.w)
         before = self._vector(self.before.coef[line])
         if self.scaled:
             return f"{name}: {before} → {after}"
-        if self.film.fit.settings.penalised:
+        if self.playback.fit.settings.penalised:
             shrunk = _("{update}, and the penalty shrinks it: {after}")
             return shrunk.format(update=f"{name} ← {name} {rule}x", after=after)
-        moved = f"{'+' if sign > 0 else '−'} {figure(abs(self.change))}×{self._vector(self.x)}"
+        moved = f"{'+' if sign > 0 else '−'} {numeral(abs(self.change))}×{self._vector(self.x)}"
         return f"{name} ← {name} {rule}x = {before} {moved} = {after}"
 
     def _bias(self, line: int, sign: int) -> str:
         name, rule = self._names("b", line, sign)
-        after = self.step.b[line] if self.film.trace.joint else self.step.b
-        moved = f"{'+' if sign > 0 else '−'} {figure(abs(self.change))}"
-        before = figure(self.before.intercept[line])
+        after = self.step.b[line] if self.playback.trace.joint else self.step.b
+        moved = f"{'+' if sign > 0 else '−'} {numeral(abs(self.change))}"
+        before = numeral(self.before.intercept[line])
         if self.scaled:
-            return f"{name}: {before} → {figure(after)}"
-        return f"{name} ← {name} {rule} = {before} {moved} = {figure(after)}"
+            return f"{name}: {before} → {numeral(after)}"
+        return f"{name} ← {name} {rule} = {before} {moved} = {numeral(after)}"
 
     def _names(self, letter: str, line: int, sign: int) -> tuple[str, str]:
-        classes = self.film.trace.classes
+        classes = self.playback.trace.classes
         name = letter if len(classes) == 2 else f"{letter}[{short(classes.item(line))}]"
-        return name, f"{'+' if sign > 0 else '−'} η" if self.film.trace.joint else "+ ηy"
+        return name, f"{'+' if sign > 0 else '−'} η" if self.playback.trace.joint else "+ ηy"
 
 
 def _factor(value: float) -> str:
-    return f"({figure(value)})" if value < 0 else figure(value)
+    return f"({numeral(value)})" if value < 0 else numeral(value)

@@ -45,14 +45,14 @@ NOT_THE_LAST = {
 
 
 @dataclass(frozen=True, eq=False)
-class FilmFrame:
+class PlaybackFrame:
     picture: Picture
     step: Step | None = None  # None at the start and for the result
     before: Model | None = None
     row: Rows | None = None  # the one that was mistaken
 
 
-class Film:
+class Playback:
     """Frames count from 0, the start, through the updates that are shown, to the result."""
 
     def __init__(
@@ -82,21 +82,21 @@ class Film:
     def __len__(self) -> int:
         return len(self.updates) + 2
 
-    def frames(self) -> list[FilmFrame]:
-        return [self._start(), *self._updates(self.steps), FilmFrame(self.result)]
+    def frames(self) -> list[PlaybackFrame]:
+        return [self._start(), *self._updates(self.steps), PlaybackFrame(self.result)]
 
-    def frame(self, at: int) -> FilmFrame:
+    def frame(self, at: int) -> PlaybackFrame:
         if at == len(self) - 1:
-            return FilmFrame(self.result)
+            return PlaybackFrame(self.result)
         return self._updates(self.steps[at - 1 : at])[0] if at else self._start()
 
-    def _start(self) -> FilmFrame:
+    def _start(self) -> PlaybackFrame:
         sizes = self.scene.dots.sizes(np.zeros(len(self.scene.rows)) if self.dual else None)
-        return FilmFrame(self._picture(_("Start"), self._models([0])[0], sizes))
+        return PlaybackFrame(self._picture(_("Start"), self._models([0])[0], sizes))
 
     # Hundreds of small products: waking BLAS's threads for each takes longer than they do.
     @one_thread()
-    def _updates(self, steps: list[Step]) -> list[FilmFrame]:
+    def _updates(self, steps: list[Step]) -> list[PlaybackFrame]:
         updates = [step.update or 0 for step in steps]
         models, frames = self._models(sorted({*updates, *(update - 1 for update in updates)})), []
         most = self.fit.alpha.max() if self.fit.alpha is not None else None
@@ -109,7 +109,7 @@ class Film:
             drawn = None if alpha is None else alpha[self.scene.rows.places]
             sizes = self.scene.dots.sizes(drawn, most)
             picture = self._picture(title, models[update], sizes, before, step)
-            frames.append(FilmFrame(picture, step, before, row))
+            frames.append(PlaybackFrame(picture, step, before, row))
         return frames
 
     def _models(self, counts: Sequence[int]) -> dict[int, Model]:
@@ -199,7 +199,7 @@ def chosen_updates(made: int, most: int) -> Array:
     return np.unique(np.r_[1 : first + 1, between, last + 1 : made + 1])
 
 
-def shared_legend(frames: list[FilmFrame]) -> list[Mark]:
+def shared_legend(frames: list[PlaybackFrame]) -> list[Mark]:
     """One legend for all frames, so that it does not flicker."""
     legends = sorted((frame.picture.legend for frame in frames), key=len, reverse=True)
     marks = {mark.label: mark for legend in legends for mark in legend}
