@@ -13,7 +13,7 @@ from scipy import io, sparse
 from novikoff import InputError, read
 from novikoff.tables.formats.isolation import load_isolated
 from novikoff.tables.formats.opening import open_reader
-from novikoff.tables.formats.plain import plain_file
+from novikoff.tables.formats.plain_file import plain_file
 from novikoff.tables.read_options import ReadOptions
 
 pytestmark = pytest.mark.usefixtures("in_this_process")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from novikoff import InputError, read
 from novikoff.data.preparation import Preparation
@@ -209,6 +209,19 @@ def test_whole_numbers_that_cannot_be_held_are_said_or_refused(saved):
         values = written.preparation.inputs[0].categories or tuple(written.classes)
         assert values == ("0", str(big), str(big + 1))
         assert "Rounded" not in " ".join(written.rests_on())
+
+
+def test_whole_numbers_that_would_become_one_are_found_however_far_apart(saved, either_size):
+    rows = [(2**60, 0), *((n * n, n % 2) for n in range(100)), (2**60 + 1, 1)]
+    with pytest.raises(InputError, match="would become one"):
+        read(saved(lines("t,y", rows)))
+
+
+def test_whole_numbers_in_a_sparse_matrix_or_in_separate_labels_are_not_merged():
+    big = 2**60 + np.arange(3)
+    assert read(csr_array(big[:, None]), labels=[0, 1, 1]).X.toarray().tolist() == [[0], [1], [2]]
+    with pytest.raises(InputError, match=r"label has whole numbers .* would become one"):
+        read(np.eye(3), labels=np.append(big[:2], 0))
 
 
 @pytest.mark.parametrize(("mark", "na"), [("NA", None), ("-", None), ("lost", "lost")])

@@ -234,7 +234,7 @@ class Preparation:
     def from_json(cls, stored: Any) -> Preparation:
         try:
             inputs = tuple(Input(**_with_tuples(column)) for column in stored["inputs"])
-            given = _with_tuples(stored) | {"inputs": inputs}
+            given: dict[str, Any] = _with_tuples(stored) | {"inputs": inputs}
             if isinstance(scales := given.get("scales"), dict):
                 given["scales"] = SparseScales.from_json(scales, given["n_features"]) or scales
             preparation = cls(**given)

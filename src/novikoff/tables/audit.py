@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from novikoff.data.preparation import Input, Preparation
-from novikoff.tables.intake import Intake, Like
-from novikoff.tables.prepare.deciding import fitted, settled_survey
-from novikoff.tables.prepare.matching import first_index
+from novikoff.tables.intake import Intake
+from novikoff.tables.prepare.deciding import settled_survey
 from novikoff.tables.prepare.survey import SparseSurvey
 from novikoff.tables.read_options import ReadOptions
 from novikoff.tables.reading import PIECE_BYTES
@@ -24,7 +23,7 @@ def preparation_fault(paths: Any, like: Any, **options: Any) -> str | None:
 
     The choice of columns, of classes and of marks for gaps is taken as stored: `rests_on` says it.
     """
-    intake, stored = Intake(paths, ReadOptions(**options), Like.of(like), False), like.preparation
+    intake, stored = Intake(paths, ReadOptions(**options), like), like.preparation
 
     def scan() -> Iterator[tuple[str, Table]]:
         return ((piece.reader.name, table) for piece, table in intake.scan(PIECE_BYTES))
@@ -33,18 +32,18 @@ def preparation_fault(paths: Any, like: Any, **options: Any) -> str | None:
     if intake.numerals.set_apart({*roles.categorical, intake.label_place}):
         return _("it takes different codes, such as 1.1 and 1.10, as one value")
     if isinstance(survey, SparseSurvey):
-        first = first_index(stored, survey.lowest)
+        first = survey.first_index(stored)
         if survey.lowest < first or survey.highest >= first + stored.n_features:
             return _("its preparation leaves out some of the file's features")
-        derived = fitted(replace(stored, first_index=first, centres=None), survey, roles)
+        derived = survey.fitted(replace(stored, first_index=first), roles)
     else:
-        derived = fitted(stored, survey, roles)
+        derived = survey.fitted(stored, roles)
         for at, ours, theirs in zip(roles.features, derived.inputs, stored.inputs, strict=False):
             if fault := _input_fault(stored, ours, theirs, survey.n_missing(at) > 0):
                 return fault.format(column=theirs.name)
-        exact = not any(found.rounded for found in survey.rounding(roles, stored).values())
-        if stored.centres is None and stored.scales is None and exact:
-            return None  # there was no need to move an origin
+    exact = not any(found.rounded for found in survey.rounding(roles, stored).values())
+    if stored.centres is None and stored.scales is None and exact:
+        return None  # there was no need to move an origin
     # An origin must be the very number, but a mean need only be close beside its deviation.
     slack = 0 if derived.scales is None else SUMS_AGREE * np.array(derived.scales)
     if not _agree(stored.centres, derived.centres, slack):

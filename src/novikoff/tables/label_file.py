@@ -12,7 +12,8 @@ from novikoff.tables.detect.names import names_a_label, names_an_id
 from novikoff.tables.formats.opening import open_reader
 from novikoff.tables.prepare.tally import Tally
 from novikoff.tables.read_options import ReadOptions, find_name, pick
-from novikoff.tables.table import Column, Reader, Table
+from novikoff.tables.reader import Reader
+from novikoff.tables.table import Column, Table
 from novikoff.util.language import _, ngettext
 from novikoff.util.wording import quoted
 
@@ -70,8 +71,10 @@ class LabelFile:
         """The labels of a piece of the data. If both files have the id column, it must agree."""
         rows = slice(offset, offset + len(table))
         if ids is not None and (at := find_name(ids[0], self.names)) is not None:
-            ours, theirs = _keys(self.table.column(at).take(rows)), _keys(table.column(ids[1]))
-            for row in np.flatnonzero(ours != theirs)[:1]:
+            ours = self.table.column(at).take(rows).mapped(value_key, "", object)
+            theirs = table.column(ids[1]).mapped(value_key, "", object)
+            if (differ := ours != theirs).any():
+                row = differ.argmax()
                 message = _(
                     "{file}, row {row} has the {column} {ours} where the data has {theirs}. "
                     "Put both files in the same order."
@@ -118,11 +121,6 @@ def _along_row(row: Table, filled: list[int]) -> Column:
 def _is_indexed_series(table: Table) -> bool:
     """Whether it begins as pandas writes a series with its index: nothing, then 0."""
     return np.array_equal(table.cells[0], [np.nan, 0], equal_nan=True)
-
-
-def _keys(column: Column) -> np.ndarray:
-    values, codes = column.coded()
-    return np.array([*map(value_key, values), ""], object)[codes]
 
 
 def _is_one_hot(table: Table, filled: list[int]) -> bool:

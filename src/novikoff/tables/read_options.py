@@ -1,14 +1,18 @@
 """What the user says about how a file is to be read."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from novikoff.data.cells import key
+from novikoff.data.preparation import Preparation
+from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.util.language import _
+from novikoff.util.text import json_value
 from novikoff.util.wording import listed
 
 CHOICES = {
@@ -48,7 +52,7 @@ class ReadOptions:
                 raise InputError(f"{name} must be {allowed}, not {value!r}.")
 
     def to_json(self) -> dict[str, Any]:
-        given = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        given = {field.name: json_value(getattr(self, field.name)) for field in fields(self)}
         if not isinstance(given["labels"], str):
             del given["labels"]
         return {
@@ -58,18 +62,44 @@ class ReadOptions:
         }
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, list | tuple | range | set):
-        return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value
+@dataclass(frozen=True)
+class Like:
+    """What a model knows of its training data, for a file that is to be read like that."""
+
+    preparation: Preparation
+    classes: Array
+
+    @classmethod
+    def of(cls, model: Any) -> "Like":
+        model = getattr(model, "model_", model)
+        if getattr(model, "preparation", None) is None:
+            raise InputError("like must be a fitted estimator, a loaded model, or a Dataset.")
+        return cls(model.preparation, np.asarray(model.classes))
+
+    @property
+    def header(self) -> Sequence[str]:
+        """The training file's, if it had one."""
+        return self.preparation.columns if self.preparation.named else ()
+
+    @property
+    def class_names(self) -> list[str]:
+        return [*map(str, self.classes.tolist())]
+
+    @property
+    def only_text(self) -> str | None:
+        """The name of the model's one feature, if that is text."""
+        inputs = self.preparation.inputs
+        return inputs[0].name if len(inputs) == 1 and inputs[0].words is not None else None
 
 
 def several(given: Any) -> list[Any]:
     """One value or many, as a list."""
-    value = _plain(given)
+    value = json_value(given)
     return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def comma_separated(text: str) -> list[str]:
+    return [part.strip() for part in re.split("[,，]", text)]
 
 
 def name_key(name: str) -> str:
@@ -91,18 +121,16 @@ def pick(wanted: str | int, names: Sequence[str], option: str) -> int:
     number = re.fullmatch(r"(?:column )?(-?\d{1,9})", str(wanted).strip())
     if number and 1 <= abs(place := int(number[1])) <= len(names):
         return place - 1 if place > 0 else len(names) + place
-    message = (
-        _("{option}: there is no sheet {name}. Give a number from 1 to {n}, or one of {names}.")
-        if option == "--sheet"
-        else _(
+    if option == "--sheet":
+        message = _(
+            "{option}: there is no sheet {name}. Give a number from 1 to {n}, or one of {names}."
+        )
+    else:
+        message = _(
             "{option}: there is no column {name}. Give a number from 1 to {n}, or one of {names}."
         )
-    )
-    raise InputError(
-        message.format(
-            option=option, name=repr(wanted), n=len(names), names=listed(names, "or", 12)
-        )
-    )
+    choices = listed(names, "or", 12)
+    raise InputError(message.format(option=option, name=repr(wanted), n=len(names), names=choices))
 
 
 def pick_all(given: Any, names: Sequence[str], option: str) -> list[int]:
@@ -110,7 +138,7 @@ def pick_all(given: Any, names: Sequence[str], option: str) -> list[int]:
     found: list[int] = []
     for item in several(given):
         whole = not isinstance(item, str) or find_name(item, names) is not None
-        for part in [item] if whole else filter(None, map(str.strip, re.split("[,，]", item))):
+        for part in [item] if whole else filter(None, comma_separated(item)):
             span = re.fullmatch(r"(\d+)-(\d+)", str(part)) if part not in names else None
             ends = [
                 pick(end, names, option) for end in (map(int, span.groups()) if span else [part])

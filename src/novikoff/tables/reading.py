@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.cells import Value
 from novikoff.data.dataset import UNKNOWN, UNLABELLED, Dataset
+from novikoff.data.preparation import Label
 from novikoff.data.source import Array, Matrix, Progress
-from novikoff.tables.intake import Intake, Like
+from novikoff.tables.intake import Intake
 from novikoff.tables.prepare.classes import as_labels
-from novikoff.tables.prepare.deciding import Learnt, concluded, fitted, learn, surveyed
+from novikoff.tables.prepare.deciding import Decided, decide, surveyed, with_account
 from novikoff.tables.read_options import ReadOptions
-from novikoff.tables.table import Column, Table, joined, row_weights, stacked
+from novikoff.tables.table import Column, Table, joined, row_weights, stacked_sparse
 from novikoff.util.limits import check_memory
 from novikoff.util.threads import in_order_on_threads
 
@@ -62,7 +64,7 @@ def read(
     na = "" if isinstance(na, list | tuple) and not na else na  # or `options` would forget it
     given = locals()
     options = ReadOptions(**{name: given[name] for name in ReadOptions.__dataclass_fields__})
-    intake = Intake(path, options, Like.of(like), every_row)
+    intake = Intake(path, options, like, every_row)
     tables: Tables = []
 
     def scan() -> Iterator[tuple[str, Table]]:
@@ -71,50 +73,50 @@ def read(
             tables.append(named)
             yield named
 
-    learnt = learn(intake, scan)
-    return as_dataset(intake, learnt, tables, keep=False)
+    decided = decide(intake, scan)
+    return as_dataset(intake, decided, tables, keep=False)
 
 
 def _tables(intake: Intake, progress: Progress | None = None) -> Iterator[tuple[str, Table]]:
     # The cells are held both as they were read and as they are prepared.
-    check_memory(intake.name, 2 * intake.swelling * intake.n_bytes)
+    check_memory(intake.name, 2 * intake.expansion * intake.n_bytes)
     # Splitting text into words takes many times its size for a moment.
     has_text = set(intake.first.verbatim) - {intake.roles.id}
     for piece, table in intake.scan(PIECE_BYTES // (3 if has_text else 1), progress=progress):
         yield piece.reader.name, table
 
 
-def as_dataset(intake: Intake, learnt: Learnt, tables: Tables, keep: bool = True) -> Dataset:
+def as_dataset(intake: Intake, decided: Decided, tables: Tables, keep: bool = True) -> Dataset:
     """Unless it is to `keep` the cells, it will read the whole file again if it is split."""
     parts = [table for _, table in tables]
     y = codes = None
     if intake.target_name is not None:
         columns = [table.label for table in parts if table.label is not None]
-        codes = np.concatenate([learnt.codes(column) for column in columns])
-        y = spelt_labels(learnt.classes, codes, columns)
+        codes = np.concatenate([decided.codes(column) for column in columns])
+        y = spelt_labels(decided.classes, codes, columns)
     if codes is not None and (codes == UNLABELLED).all():
         y = codes = None
-    at = learnt.roles.id
-    account: dict[str, Any] = learnt.account | {"n_rows": sum(map(len, parts))}
+    at = decided.roles.id
+    account: dict[str, Any] = decided.account | {"n_rows": sum(map(len, parts))}
     return Dataset(
         **account,
-        X=as_matrix(intake, learnt, tables),
+        X=as_matrix(intake, decided, tables),
         y=y,
         codes=codes,
         weights=row_weights(parts),
         row_numbers=np.concatenate([table.rows for table in parts]),
         ids=None if at is None else spelt([table.column(at) for table in parts]),
         id_name=None if at is None else intake.first.names[at],
-        splitter=Splitter(intake, learnt, tables if keep else None),
+        splitter=Splitter(intake, decided, tables if keep else None),
     )
 
 
-def as_matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
-    prepare, width = learnt.preparer, learnt.preparation.n_features
+def as_matrix(intake: Intake, decided: Decided, tables: Tables) -> Matrix:
+    prepare, width = decided.preparer, decided.preparation.n_features
     if intake.first.sparse:
-        return prepare.renumbered(stacked([table.cells for _, table in tables]))
-    if learnt.preparation.makes_sparse_rows:
-        return _appended(in_order_on_threads(lambda job: prepare.sparse_rows(*job), tables), width)
+        return prepare.from_sparse([table for _, table in tables])
+    if decided.preparation.makes_sparse_rows:
+        return stacked_sparse(in_order_on_threads(lambda job: prepare.sparse_rows(*job), tables))
     dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
     n_rows = sum(len(table) for _, table in tables)
     check_memory(intake.name, n_rows * width * dtype.itemsize)
@@ -124,22 +126,6 @@ def as_matrix(intake: Intake, learnt: Learnt, tables: Tables) -> Matrix:
     for _done in in_order_on_threads(lambda job: prepare.fill(*job), jobs):
         pass
     return X
-
-
-def _appended(parts: Iterator[Matrix], width: int) -> Matrix:
-    """Like `stacked`, but the arrays grow in place, so that the parts are never all in memory."""
-    from scipy.sparse import csr_array
-
-    first = next(parts)
-    data, indices, lengths = first.data.copy(), first.indices.copy(), [np.diff(first.indptr)]
-    for part in parts:
-        for array, more in ((data, part.data), (indices, part.indices)):
-            array.resize(len(array) + len(more), refcheck=False)
-            array[len(array) - len(more) :] = more
-        lengths.append(np.diff(part.indptr))
-    kind = np.int32 if len(data) < 2**31 else np.int64
-    starts = np.concatenate([[0], *lengths]).cumsum().astype(kind)
-    return csr_array((data, indices.astype(kind, copy=False), starts), (len(starts) - 1, width))
 
 
 def spelt_labels(classes: Array, codes: Array, columns: Sequence[Column]) -> Array:
@@ -161,22 +147,23 @@ def spelt(columns: Sequence[Column]) -> Array:
         values = np.concatenate([column.values for column in columns])
         if (values == np.floor(values)).all() and np.abs(values).max(initial=0) < 2**63:
             return values.astype(np.int64)
-    parts = []
-    for column in columns:
-        found, codes = column.coded()
-        cells = [cell if isinstance(cell, str) else as_labels([cell])[0] for cell in found]
-        parts.append(np.array([*cells, None], object)[codes])
-    return np.concatenate(parts)
+
+    def as_cell(value: Value) -> Label:
+        return value if isinstance(value, str) else as_labels([value])[0]
+
+    return np.concatenate([column.mapped(as_cell, None, object) for column in columns])
 
 
 @dataclass
 class Splitter:
+    """Does `Dataset.split`, from the cells as they were before they were prepared."""
+
     intake: Intake
-    learnt: Learnt
+    decided: Decided
     tables: Tables | None
 
     def __call__(self, data: Dataset, train: Array, test: Array) -> tuple[Dataset, Dataset]:
-        intake, roles = self.intake, self.learnt.roles
+        intake, roles = self.intake, self.decided.roles
         tables = [table for _, table in self.tables or _tables(intake)]
         whole = tables[0] if len(tables) == 1 else joined(tables)
         self.tables = [(intake.name, whole)]
@@ -185,9 +172,9 @@ class Splitter:
         surveys = [surveyed(intake, roles, part, spread) for part in parts]
         preparation = data.preparation
         if intake.like is None:
-            preparation = fitted(preparation, surveys[0], roles)
+            preparation = surveys[0].fitted(preparation, roles)
         first, second = (
-            as_dataset(intake, concluded(intake, survey, roles, preparation, data.classes), part)
+            as_dataset(intake, with_account(intake, survey, roles, preparation, data.classes), part)
             for survey, part in zip(surveys, parts, strict=True)
         )
         return first, second

@@ -10,7 +10,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,9 @@ import numpy as np
 from novikoff.data.dataset import Account, Dataset
 from novikoff.data.source import Array, Block, Progress, Source
 from novikoff.errors import InputError
-from novikoff.tables.formats.plain import chunks_of
-from novikoff.tables.intake import Intake, Like, Piece
-from novikoff.tables.prepare.deciding import Learnt, learn
+from novikoff.tables.formats.plain_file import changed_meanwhile, chunks_of
+from novikoff.tables.intake import Intake, Piece
+from novikoff.tables.prepare.deciding import Decided, decide
 from novikoff.tables.read_options import ReadOptions
 from novikoff.tables.reading import Tables, as_dataset, as_matrix
 from novikoff.tables.table import Table, row_weights
@@ -40,13 +41,13 @@ def stream(
     **options: Any,
 ) -> "FileSource":
     """What `read` would give for the same options, a block at a time."""
-    intake = Intake(paths, ReadOptions(**options), Like.of(like), every_row)
+    intake = Intake(paths, ReadOptions(**options), like, every_row)
     if like is None and intake.label_file is None and intake.roles.id is not None:
         intake.pass_over([intake.roles.id])  # only predictions need the ids
     pieces: list[Piece] = []
     counts: list[int] = []
-    wanted = PIECE_BYTES * intake.first.grain
-    n_bytes = max(1, int(wanted / max(1, intake.swelling)))
+    wanted = PIECE_BYTES * intake.first.piece_factor
+    n_bytes = max(1, int(wanted / max(1, intake.expansion)))
 
     def scan() -> Iterator[tuple[str, Table]]:
         del pieces[:], counts[:]
@@ -56,15 +57,17 @@ def stream(
                 counts.append(len(table))
             yield piece.reader.name, table
 
-    learnt = learn(intake, scan)
-    sparse = intake.first.sparse or learnt.preparation.makes_sparse_rows
-    prepared = 0 if sparse else 8 * max(counts) * learnt.preparation.n_features
+    decided = decide(intake, scan)
+    sparse = intake.first.sparse or decided.preparation.makes_sparse_rows
+    prepared = 0 if sparse else 8 * max(counts) * decided.preparation.n_features
     if prepared > 2 * wanted and max(counts) > 1:  # categories have widened the rows
         n_bytes = max(1, max(piece.span.n_bytes for piece in pieces) * wanted // prepared)
         for _piece in scan():
             pass
     starts = np.cumsum([0, *counts])
-    return FileSource(**learnt.account, intake=intake, learnt=learnt, pieces=pieces, starts=starts)
+    return FileSource(
+        **decided.account, intake=intake, decided=decided, pieces=pieces, starts=starts
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,7 +75,7 @@ class FileSource(Account, Source):
     """It pickles, so another process that sees the same files can read any `block`."""
 
     intake: Intake
-    learnt: Learnt
+    decided: Decided
     pieces: list[Piece]
     starts: Array  # how many rows come before each piece, and then how many there are
 
@@ -90,7 +93,7 @@ class FileSource(Account, Source):
 
     @property
     def n_blocks(self) -> int:
-        return -(-len(self.pieces) // max(1, PIECES_IN_BLOCK // self.intake.first.grain))
+        return -(-len(self.pieces) // max(1, PIECES_IN_BLOCK // self.intake.first.piece_factor))
 
     def block(self, at: int, seed: int | None = None) -> Block:
         """The block that `blocks(seed)` gives in that place."""
@@ -108,28 +111,26 @@ class FileSource(Account, Source):
     def datasets(self) -> Iterator[tuple[str, Dataset]]:
         """The rows in order with their numbers and ids, and the name of the file they are in."""
         for group, tables in self._tables(self._groups(None)):
-            for reader in dict.fromkeys(self.pieces[at].reader for at in group):
-                own = [
-                    t
-                    for at, t in zip(group, tables, strict=True)
-                    if self.pieces[at].reader is reader
-                ]
-                yield reader.name, as_dataset(self.intake, self.learnt, own)
+            readers = [self.pieces[at].reader for at in group]
+            for reader, own in groupby(zip(readers, tables, strict=True), key=itemgetter(0)):
+                named = [table for _reader, table in own]
+                yield reader.name, as_dataset(self.intake, self.decided, named)
 
     def row_numbers(self, positions: Any) -> Array:
         """The numbers that the rows at these positions have in their files."""
         positions = np.asarray(positions, np.int64)
-        places = np.searchsorted(self.starts, positions, "right") - 1
-        numbers = np.empty_like(positions)
+        places, numbers = self._pieces_of(positions), np.empty_like(positions)
         for at in np.unique(places):
-            numbers[places == at] = self._table(at)[1].rows[
-                positions[places == at] - self.starts[at]
-            ]
+            _name, table = self._table(at)
+            own = places == at
+            numbers[own] = table.rows[positions[own] - self.starts[at]]
         return numbers
 
     def file_names(self, positions: Any) -> list[str]:
-        places = np.searchsorted(self.starts, positions, "right") - 1
-        return [self.pieces[at].reader.name for at in places]
+        return [self.pieces[at].reader.name for at in self._pieces_of(positions)]
+
+    def _pieces_of(self, positions: Any) -> Array:
+        return np.searchsorted(self.starts, positions, "right") - 1
 
     @cached_property
     def fingerprint(self) -> str:
@@ -157,7 +158,7 @@ class FileSource(Account, Source):
         piece = self.pieces[at]
         name, table = piece.reader.name, self.intake.table(piece)
         if len(table) != self.starts[at + 1] - self.starts[at]:
-            raise InputError(_("{file} changed while it was being read.").format(file=name))
+            raise changed_meanwhile(name)
         return name, table
 
     def _tables(self, groups: Sequence[Array]) -> Iterable[tuple[Array, Tables]]:
@@ -168,11 +169,11 @@ class FileSource(Account, Source):
         if self.intake.target_name is None or self.intake.every_row:
             raise InputError(_("{file} has no labels.").format(file=self.name))
         for group, tables in self._tables(groups):
-            X = as_matrix(self.intake, self.learnt, tables)
-            y = np.concatenate([self.learnt.codes(table.label) for _name, table in tables])  # type: ignore[arg-type]
+            X = as_matrix(self.intake, self.decided, tables)
+            y = np.concatenate([self.decided.codes(table.label) for _name, table in tables])  # type: ignore[arg-type]
             weights = row_weights([table for _name, table in tables])
             del tables
-            if group[-1] - group[0] == len(group) - 1 and (np.diff(group) == 1).all():
+            if (np.diff(group) == 1).all():
                 yield Block(X, y, weights, start=int(self.starts[group[0]]))
             else:
                 rows = np.concatenate([np.arange(*self.starts[at : at + 2]) for at in group])

@@ -1,21 +1,18 @@
-"""A piece of a file as cells, and the readers that hand such pieces out."""
+"""A piece of a file as cells: numbers, words and gaps, before any is made a feature."""
 
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from novikoff.data.cells import Value, as_code, parse
 from novikoff.data.source import Array, Matrix
-from novikoff.errors import InputError
-from novikoff.util.language import _
 
-FEW_VALUES = 64
+NARROW_RANGE = 64  # whole numbers that lie this close are coded without sorting
 EXACT_WHOLE = 2**53  # a float holds every whole number up to this
 LONG_WHOLE = re.compile(r"\s*([-+]?[0-9]{16,40})(\.0*)?\s*")
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")  # a float holds it, and spells it the same
@@ -46,6 +43,7 @@ class Column:
         verbatim: bool = False,
         nominal: bool = False,
     ) -> Column:
+        """From a cell for each row. `Reader` says what `verbatim` and `nominal` columns are."""
         if not (verbatim or nominal) and (numbers := _plain_numbers(cells, decimal)) is not None:
             return cls(numbers, remainders=remainders_of(numbers, cells))
         if verbatim and all(WHOLE.fullmatch(str(cell)) for cell in cells):
@@ -67,14 +65,11 @@ class Column:
 
         In a `nominal` column, a numeral that says more than its number does is kept as a `Code`.
         """
-        values: list[Any] = (
-            [parse(cell, decimal) for cell in cells]
-            if not verbatim
-            else [
-                cell if cell is None or isinstance(cell, str | float) else str(cell)
-                for cell in cells
-            ]
-        )
+        values: list[Any]
+        if verbatim:
+            values = [cell if isinstance(cell, str | float | None) else str(cell) for cell in cells]
+        else:
+            values = [parse(cell, decimal) for cell in cells]
         kinds = set(map(type, values)) - {type(None)}
         if kinds != {float}:  # away from numbers, NA may be a value: prepare/gaps.py decides
             values = [
@@ -83,7 +78,7 @@ class Column:
             ]
         numbers = np.array([value if type(value) is float else np.nan for value in values])
         if nominal and not verbatim:
-            values = [_padded(*pair, decimal) for pair in zip(cells, values, strict=True)]
+            values = [_kept_as_code(*pair, decimal) for pair in zip(cells, values, strict=True)]
         if all(value is None or type(value) is float for value in values):
             return cls(numbers, remainders=remainders_of(numbers, cells)).take(codes)
         places = np.array([None if value is None else at for at, value in enumerate(values)], float)
@@ -96,13 +91,31 @@ class Column:
         if self.words is not None:
             return self.words, np.fmax(values, -1).astype(np.intp)
         # Labels are nearly always a few whole numbers, which need no sorting.
-        if len(values) and (low := float(values.min())) >= float(values.max()) - FEW_VALUES > -1e15:
-            codes = (values - low).astype(np.intp) if low < 1e15 else None
-            if codes is not None and (codes + low == values).all():
+        low, high = (float(values.min()), float(values.max())) if len(values) else (np.nan, np.nan)
+        if high - low <= NARROW_RANGE and abs(low) < 1e15:
+            codes = (values - low).astype(np.intp)
+            if (codes + low == values).all():
                 return [low + step for step in range(codes.max() + 1)], codes
         distinct, codes = np.unique(values, return_inverse=True)
         codes[np.isnan(values)] = -1
         return distinct[~np.isnan(distinct)].tolist(), codes
+
+    def counted(self, weights: Array | None = None) -> tuple[list[Value], Array]:
+        """The distinct values, and how many rows have each, or those rows' total weight."""
+        values, codes = self.coded()
+        return values, np.bincount(codes + 1, weights, len(values) + 1)[1:]
+
+    def mapped(self, function: Callable[[Value], Any], missing: Any, dtype: Any = None) -> Array:
+        """What `function` gives for each row. It is called once for each distinct value."""
+        values, codes = self.coded()
+        return np.array([*map(function, values), missing], dtype)[codes]
+
+    def with_words(self, words: list[Value]) -> Column:
+        """With other words in the places of its own; or as numbers, if they all are."""
+        column = replace(self, words=words)
+        if all(word == "" or type(word) is float for word in words):
+            return replace(self, values=column.numbers(), words=None)
+        return column
 
     def numbers(self) -> Array:
         """The values, with NaN for every word."""
@@ -113,12 +126,15 @@ class Column:
             return np.full(len(self.values), np.nan)
         return np.array([*found, np.nan])[self.coded()[1]]
 
+    def tolist(self) -> list[Value | None]:
+        return self.mapped(lambda value: value, None, object).tolist()
+
     def take(self, rows: Array | slice) -> Column:
         remainders = None if self.remainders is None else self.remainders[rows]
         return replace(self, values=self.values[rows], remainders=remainders)
 
 
-def _padded(cell: Any, value: Value | None, decimal: str | None) -> Value | None:
+def _kept_as_code(cell: Any, value: Value | None, decimal: str | None) -> Value | None:
     """The cell as a `Code` if its number would be written otherwise, or else its value."""
     if not isinstance(cell, str) or value is None or not (code := as_code(cell, decimal)):
         return value
@@ -136,18 +152,17 @@ def past_exact(values: Array) -> bool:
 
 
 def remainders_of(values: Array, cells: Any) -> Array | None:
-    """What each float lost of its cell, if that is a whole number; None if nothing was lost."""
+    """What each float lost of its cell; None unless some cell is a whole number past 2^53."""
     if not past_exact(values):
         return None
-    lost = np.zeros(len(values))
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iu":
         high = cells >> 32 << 32  # a float holds this part exactly, and the rest too
-        lost = np.nan_to_num((cells - high) - (values - high))
-    else:
-        for at in np.flatnonzero(np.abs(values) >= EXACT_WHOLE).tolist():
-            if not isinstance(cells[at], float) and (whole := LONG_WHOLE.fullmatch(str(cells[at]))):
-                lost[at] = int(whole[1]) - int(values[at])
-    return lost if lost.any() else None
+        return np.nan_to_num((cells - high) - (values - high))
+    lost, any_whole = np.zeros(len(values)), False
+    for at in np.flatnonzero(np.abs(values) >= EXACT_WHOLE).tolist():
+        if not isinstance(cells[at], float) and (whole := LONG_WHOLE.fullmatch(str(cells[at]))):
+            lost[at], any_whole = int(whole[1]) - int(values[at]), True
+    return lost if any_whole else None
 
 
 def _plain_numbers(cells: Sequence[Any], decimal: str | None) -> Array | None:
@@ -175,6 +190,7 @@ class Table:
     weights: Array | None = None  # from --weights or an ARFF file
     declared: Collection[int] = ()  # the columns that are `Column.declared`
     remainders: dict[int, Array] = field(default_factory=dict)  # each `Column.remainders`
+    sparse_remainders: Matrix | None = None  # the same for sparse cells, in their shape
 
     @classmethod
     def of_columns(cls, columns: Sequence[Column], rows: Array, **more: Any) -> Table:
@@ -205,16 +221,21 @@ class Table:
                 values[:, place] = self.column(at).numbers()
         return values
 
-    def with_columns(self, columns: Mapping[int, Column]) -> Table:
-        if not columns:
-            return self
-        cells, words = self.cells.copy(), dict(self.words)
-        for at, column in columns.items():
-            cells[:, at] = column.values
-            words.pop(at, None)
-            if column.words is not None:
-                words[at] = column.words
-        return replace(self, cells=cells, words=words)
+    def changed(self, columns: Iterable[int], change: Callable[[Column, int], Column]) -> Table:
+        """With those columns put through `change`. The cells are copied only if one changes."""
+        table = self
+        for at in columns:
+            before = self.column(at)
+            if (after := change(before, at)) is before:
+                continue
+            if table is self:
+                table = replace(self, cells=self.cells.copy(), words=dict(self.words))
+            table.cells[:, at] = after.values
+            if after.words is None:
+                table.words.pop(at, None)
+            else:
+                table.words[at] = after.words
+        return table
 
     def take(self, rows: Array | slice) -> Table:
         return replace(
@@ -224,30 +245,53 @@ class Table:
             label=None if self.label is None else self.label.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             remainders={at: lost[rows] for at, lost in self.remainders.items()},
+            sparse_remainders=None
+            if self.sparse_remainders is None
+            else self.sparse_remainders[rows],
         )
 
 
-def stacked(parts: Sequence[Matrix]) -> Matrix:
-    """A copy of the rows of all the parts. Sparse ones may differ in width."""
-    if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts)
+def stacked_sparse(parts: Iterable[Matrix]) -> Matrix:
+    """A copy of the rows of all the parts, which may differ in width.
+
+    The arrays grow in place, so parts that are made on demand are never all in memory.
+    """
     from scipy.sparse import csr_array
 
-    before = np.cumsum([0, *(part.nnz for part in parts)])
-    kind = np.int32 if before[-1] < 2**31 else np.int64
-    ends = [part.indptr[1:] + kind(start) for part, start in zip(parts, before, strict=False)]
-    starts = np.concatenate([[0], *ends], dtype=kind)
-    data = np.concatenate([part.data for part in parts])
-    indices = np.concatenate([part.indices for part in parts], dtype=kind)
-    width = max(part.shape[1] for part in parts)
-    return csr_array((data, indices, starts), shape=(len(starts) - 1, width))
+    parts = iter(parts)
+    first = next(parts)
+    data, indices = first.data.copy(), first.indices.copy()
+    lengths, width = [np.diff(first.indptr)], first.shape[1]
+    for part in parts:
+        for array, more in ((data, part.data), (indices, part.indices)):
+            array.resize(len(array) + len(more), refcheck=False)
+            array[len(array) - len(more) :] = more
+        lengths.append(np.diff(part.indptr))
+        width = max(width, part.shape[1])
+    kind = np.int32 if len(data) < 2**31 else np.int64
+    starts = np.concatenate([[0], *lengths]).cumsum().astype(kind)
+    return csr_array((data, indices.astype(kind, copy=False), starts), (len(starts) - 1, width))
+
+
+def stacked_remainders(tables: Sequence[Table]) -> Matrix | None:
+    from scipy.sparse import csr_array
+
+    if all(table.sparse_remainders is None for table in tables):
+        return None
+    return stacked_sparse(
+        csr_array(t.cells.shape) if t.sparse_remainders is None else t.sparse_remainders
+        for t in tables
+    )
 
 
 def joined(tables: Sequence[Table]) -> Table:
     rows = np.concatenate([table.rows for table in tables])
     labels = [table.label for table in tables if table.label is not None]
     label = _joined_column(labels) if labels else None
-    cells, words = stacked([table.cells for table in tables]), {}
+    if not isinstance(tables[0].cells, np.ndarray):
+        X = stacked_sparse(table.cells for table in tables)
+        return Table(X, rows, label=label, sparse_remainders=stacked_remainders(tables))
+    cells, words = np.concatenate([table.cells for table in tables]), {}
     for at in {at for table in tables for at in table.words}:
         column = _joined_column([table.column(at) for table in tables])
         cells[:, at], words[at] = column.values, column.words or []
@@ -274,86 +318,3 @@ def _joined_column(columns: Sequence[Column]) -> Column:
         parts.append(np.where(codes < 0, np.nan, codes + len(words)))
         words += values
     return Column(np.concatenate(parts), words, columns[0].declared)
-
-
-class Span(NamedTuple):
-    """A piece of a file: from and to a byte or a row, as its reader counts."""
-
-    start: int
-    stop: int
-    first_row: int
-    n_rows: int  # of a text file, its lines
-    n_bytes: int
-
-    def rows(self) -> Array:
-        return np.arange(self.first_row, self.first_row + self.n_rows)
-
-
-class Reader(ABC):
-    """An open file, which can be read piece by piece, in any order and in any process."""
-
-    name: str
-    file: Any = None  # the `PlainFile`, unless the data came from memory
-    names: list[str]  # empty for sparse rows
-    named: bool = False
-    unnamed: Collection[int] = ()  # columns that were given the names x1, x2, ...
-    own_label: str | None = None  # what to call the labels, if the format keeps them apart
-    sparse: bool = False
-    typed_by_hand: bool = False  # a text table or a sheet, which may have notes and totals
-    n_bytes: int = 0
-    grain: int = 1  # how many times the usual size a piece must be, to be worth reading alone
-    notes: Sequence[str] = ()
-    declared: Mapping[int, Sequence[str]] = {}  # the values of columns whose file lists them
-    dates: Collection[int] = ()  # columns that the file declares to be dates
-    verbatim: Sequence[int] = ()  # columns to be kept as they are spelt
-    nominal: Collection[int] = ()  # categories and labels, in which a numeral may be a code
-    every_row: bool = False  # whether a row with little or nothing in it counts, as in predicting
-    unwanted: Collection[int] = ()  # columns whose cells need not be read
-
-    def name_columns(self, header: Sequence[str] | None, width: int) -> None:
-        """Distinct names, with x1, x2, ... for columns that have none."""
-        given = [" ".join(cell.split()) for cell in header or [""] * width]
-        names: dict[str, None] = {}
-        for number, cell in enumerate(given, 1):
-            name = cell or f"x{number}"
-            while name in names:
-                name += f" ({number})"
-            names[name] = None
-        self.names, self.named = list(names), header is not None
-        self.unnamed = {at for at, cell in enumerate(given) if not cell}
-
-    def title(self, at: int) -> str:
-        """What to call a column in a message."""
-        return _("column {n}").format(n=at + 1) if at in self.unnamed else self.names[at]
-
-    def argument(self, at: int) -> str:
-        """How an option would name a column, as it is typed."""
-        name = self.names[at]
-        if at in self.unnamed or not re.fullmatch(r"\w[\w .()/-]{0,39}", name):
-            return str(at + 1)
-        return name if re.fullmatch(r"[\w./-]+", name) else f'"{name}"'
-
-    def row_error(self, row: int, cause: str) -> InputError:
-        return row_error(self.name, row, cause)
-
-    @abstractmethod
-    def spans(self, n_bytes: int) -> Iterator[Span]:
-        """Pieces of about that size, in order."""
-
-    @abstractmethod
-    def table(self, span: Span) -> Table: ...
-
-    def outline(self, span: Span) -> Table:
-        """At least the rows, labels and width of `table(span)`, if they can be had for less."""
-        return self.table(span)
-
-
-def row_error(file: str, row: int, cause: str) -> InputError:
-    return InputError(_("{file}, row {row}: {cause}").format(file=file, row=row, cause=cause))
-
-
-def row_spans(n_rows: int, row_bytes: float, n_bytes: int) -> Iterator[Span]:
-    step = max(1, int(n_bytes / max(row_bytes, 1)))
-    for start in range(0, n_rows, step):
-        stop = min(start + step, n_rows)
-        yield Span(start, stop, start + 1, stop - start, int((stop - start) * row_bytes))

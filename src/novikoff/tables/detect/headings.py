@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from novikoff.data.cells import decimal_mark, is_blank, is_number, key, parse, spelling
 from novikoff.errors import InputError
@@ -21,8 +21,8 @@ from novikoff.tables.detect.layout import (
     is_word,
 )
 from novikoff.tables.detect.names import names_a_label
-from novikoff.tables.read_options import ReadOptions, name_key
-from novikoff.tables.table import row_error
+from novikoff.tables.read_options import Like, ReadOptions, name_key
+from novikoff.tables.reader import row_error
 from novikoff.util.language import _, ngettext
 from novikoff.util.wording import quoted, sentences
 
@@ -30,26 +30,16 @@ LEAST_ROWS, MOST_ROWS, ENOUGH_CELLS = 24, 100, 1500
 WIDEST = 200  # so many columns tell a header from data as well as all would
 
 
-class Expected(NamedTuple):
-    """What a model expects of a file, which helps to find its table."""
-
-    names: Sequence[str]  # of the training file's columns, if it had a header
-    text: str | None  # the model's one feature, if that is text
-    classes: Sequence[str]
-
-
 class UnclearHeaderError(InputError):
     """The first row could be names or data."""
 
 
-def find_layout(
-    file: str, rows: Iterable[Row], options: ReadOptions, known: Expected | None
-) -> Layout:
+def find_layout(file: str, rows: Iterable[Row], options: ReadOptions, like: Like | None) -> Layout:
     sample = Sample(file, rows)
-    chosen, first = sample.header_and_data(options.header, known)
+    chosen, first = sample.header_and_data(options.header, like)
     header = None if chosen is None else sample.names(chosen)
     start = sample.numbers[first] if first < len(sample.rows) else sample.numbers[-1] + 1
-    if known is not None and chosen is not None:  # a row to be predicted may be all but empty
+    if like is not None and chosen is not None:  # a row to be predicted may be all but empty
         start = sample.first_possible_row(sample.numbers[chosen], start)
     data, numeric = sample.rows[first:], sample.numeric
     above = [at for at in range(first) if at != chosen and not sample.is_comment(sample.rows[at])]
@@ -75,7 +65,7 @@ def _sums_up(group: str, cell: str) -> bool:
     return any(cell in (ending, group + ending) for ending in SUBTOTALS)
 
 
-def usual(lengths: Sequence[int]) -> int:
+def usual_length(lengths: Sequence[int]) -> int:
     """The length that holds the most cells, so that many short titles do not outvote a table."""
     return max(Counter(lengths).items(), key=lambda found: (found[0] * found[1] ** 2, found[0]))[0]
 
@@ -92,7 +82,8 @@ class Sample:
             if not is_void(row):
                 self.numbers.append(number)
                 self.rows.append(row)
-                body += [] if has_comment_mark(row) else [row]
+                if not has_comment_mark(row):
+                    body.append(row)
                 enough = len(body) >= LEAST_ROWS and len(body) * len(row) > ENOUGH_CELLS
                 if enough or len(body) >= MOST_ROWS:
                     break
@@ -100,7 +91,7 @@ class Sample:
             raise InputError(_("{file} is empty.").format(file=file))
         if not body or (len(body) == 1 and len(self.rows[-1]) == len(body[0])):
             body = self.rows  # the marks are part of the data, as in #ff0000
-        self.length = usual([len(row) for row in body])
+        self.length = usual_length([len(row) for row in body])
         body = [row for row in body if len(row) == self.length]
         self.used = [at for at in range(self.length) if not all(is_blank(row[at]) for row in body)]
         # A column with only a few stray cells does not make the other rows look like titles.
@@ -111,7 +102,7 @@ class Sample:
             at for at in self.used if _mostly_numbers([r[at] for r in body[1:] or body])
         ]
 
-    def header_and_data(self, given: bool | None, known: Expected | None) -> tuple[int | None, int]:
+    def header_and_data(self, given: bool | None, like: Like | None) -> tuple[int | None, int]:
         """Which of the rows is the header, if any, and which is the first of the data."""
         rows = self.rows
         first = next((at for at, row in enumerate(rows) if self._begins_data(row)), 0)
@@ -123,7 +114,7 @@ class Sample:
         )
         if given and chosen is None:  # numbers as names, some of them left out
             first = next((at for at in range(first) if self._holds_data(rows[at])), first)
-        if unsure and (self._is_header(first, known) if given is None else given):
+        if unsure and (self._is_header(first, like) if given is None else given):
             return first, first + 1
         # The first rows of data may be too empty to have been noticed.
         start = 0 if chosen is None else chosen + 1
@@ -210,10 +201,8 @@ class Sample:
         def fits(row: Cells) -> bool:
             if not self.is_comment(row):
                 return True
-            return len(_without_mark(row)) == self.length or (row[0], len(row)) == (
-                "#",
-                self.length,
-            )
+            numbers_its_rows = row[0] == "#" and len(row) == self.length
+            return numbers_its_rows or len(_without_mark(row)) == self.length
 
         def merit(at: int) -> tuple[bool, bool, int]:
             names = {key(str(cell)) for cell in self.rows[at]} - {""}
@@ -222,65 +211,85 @@ class Sample:
 
         return max((at for at in headings if fits(self.rows[at])), key=merit, default=None)
 
-    def _is_header(self, at: int, model: Expected | None) -> bool:
+    def _is_header(self, at: int, like: Like | None) -> bool:
         """Whether a row that could be data names the columns."""
-        row, known = self.rows[at], None if model is None else model.names
+        row, trained_header = self.rows[at], () if like is None else like.header
         rest = [other for other in self.rows[at + 1 :] if len(other) == self.length]
-        places = [*range(min(len(row), self.length, WIDEST) - 1), min(len(row), self.length) - 1]
-        columns = [{key(spelling(other[place])) for other in rest} for place in places]
-        recurs = {p: key(spelling(row[p])) in met for p, met in zip(places, columns, strict=True)}
-        shares = any(recurs[place] and not is_blank(row[place]) for place in places)
-        words = [cell for place, cell in enumerate(row) if is_word(cell) and not recurs.get(place)]
-        word = row[-1]
-        wanted = {name_key(name) for name in known or ()}
-        if any(names_a_label(word) or name_key(word) in wanted for word in words):
-            return bool(self.numeric) or not shares
+        last = min(len(row), self.length) - 1
+        below = {
+            place: {key(spelling(other[place])) for other in rest}
+            for place in [*range(min(last, WIDEST - 1)), last]
+        }
+        recurring = {place for place, met in below.items() if key(spelling(row[place])) in met}
+        shares_a_value = any(not is_blank(row[place]) for place in recurring)
+        words = [cell for place, cell in enumerate(row) if is_word(cell) and place not in recurring]
+        expected = {*map(name_key, trained_header)}
+        if any(names_a_label(word) or name_key(word) in expected for word in words):
+            return bool(self.numeric) or not shares_a_value
+
         numbers = [value for value in map(parse, row) if isinstance(value, float)]
-        steps = [b - a for a, b in pairwise(numbers)]
-        counts, rising = set(steps) == {1}, min(steps, default=0) > 0
+        steps = {b - a for a, b in pairwise(numbers)}
         # Years or wavelengths may be names. Zeros and ones are more likely a point.
-        if steps and len({*map(spelling, row)} & {*(known or ())} - {"0", "1"}) == len(row):
+        if steps and len({*map(spelling, row)} & {*trained_header} - {"0", "1"}) == len(row):
             return True
         if count_words(row, self.numeric):
-            if counts or not (self._has_numbers(row) or self._familiar_words(row)):
+            if steps == {1} or not (self._has_numbers(row) or self._familiar_words(row)):
                 return True
             word = next(row[place] for place in self.numeric if count_words(row, [place]))
             cause = _("{file}, row {row} has both numbers and the word {word}.")
-        elif known is None and rising and row[-1] in words and 4 * len(columns[-1]) <= len(rest):
+            raise self._unclear(at, cause, word)
+        rising, classes_below = min(steps, default=0) > 0, 4 * len(below[last]) <= len(rest)
+        if like is None and rising and row[-1] in words and classes_below:
             cause = _(
                 "{file}, row {row} has rising numbers, and {word} is unlike the words below it."
             )
-        elif self.numeric:
-            indexed = is_blank(row[0]) and len(columns[0]) == len(rest)  # as pandas writes an array
-            if indexed and counts and numbers[0] == 0 and (known is None or "0" in known):
-                return True
-            if not (counts and numbers[0] in (0, 1) and rest) or recurs[places[-1]]:
-                return False
-            if known is not None:
-                return bool(known) and spelling(row[0]).strip() == known[0]
-            # Numbered columns show by a label that no other row has, or by fractions below them.
-            fractions = len(rest) >= 10 and all("." in str(other[-1]) for other in rest[:10])
-            if not (1 < len(columns[-1]) < len(rest) or (fractions and numbers[0] == 0)):
-                return False
-            if numbers[0] == 0 and len(row) > 2:
-                return True
-            cause = _("{file}, row {row} counts up, as numbered columns do.")
-        elif shares or known or (model and not {*row}.isdisjoint(model.classes)):
+            raise self._unclear(at, cause, row[-1])
+        if self.numeric:
+            counts_up = steps == {1} and numbers[0] in (0, 1)
+            return counts_up and self._numbers_the_columns(at, numbers[0], rest, below, like)
+
+        # Every column holds words.
+        if shares_a_value or trained_header or (like and {*row} & {*like.class_names}):
             return False
-        elif not rest or any(met != {""} and len(met) < len(rest) for met in columns):
-            return True
-        elif self.length == 1:
+        if not rest or any(met != {""} and len(met) < len(rest) for met in below.values()):
+            return True  # the values below it repeat, and it has none of them
+        if self.length == 1:
             cause = _(
                 "{file}, row {row} is the one cell {word}, which may need splitting into columns."
             )
         else:
             cause = _("{file}, row {row} is all words, like the rows below it.")
-        raise UnclearHeaderError(
-            sentences(
-                cause.format(file=self.file, row=self.numbers[at], word=quoted(word)),
-                _("Give --header if it names the columns, or --no-header if it is data."),
-            )
-        )
+        raise self._unclear(at, cause, row[-1])
+
+    def _numbers_the_columns(
+        self,
+        at: int,
+        start: float,
+        rest: list[Cells],
+        below: dict[int, set[str]],
+        like: Like | None,
+    ) -> bool:
+        """Whether a row that counts up from `start` is a header, given the values `below`."""
+        row, last = self.rows[at], max(below)
+        indexed = is_blank(row[0]) and len(below[0]) == len(rest)  # as pandas writes an array
+        if indexed and start == 0 and (like is None or "0" in like.header):
+            return True
+        if not rest or key(spelling(row[last])) in below[last]:
+            return False
+        if like is not None:
+            return bool(like.header) and spelling(row[0]).strip() == like.header[0]
+        # Numbered columns show by a label that no other row has, or by fractions below them.
+        fractions = len(rest) >= 10 and all("." in str(other[-1]) for other in rest[:10])
+        if not (1 < len(below[last]) < len(rest) or (fractions and start == 0)):
+            return False
+        if start == 0 and len(row) > 2:
+            return True
+        raise self._unclear(at, _("{file}, row {row} counts up, as numbered columns do."), row[-1])
+
+    def _unclear(self, at: int, cause: str, word: Any) -> UnclearHeaderError:
+        said = cause.format(file=self.file, row=self.numbers[at], word=quoted(word))
+        advice = _("Give --header if it names the columns, or --no-header if it is data.")
+        return UnclearHeaderError(sentences(said, advice))
 
 
 def _mostly_numbers(column: Sequence[Any]) -> bool:

@@ -18,12 +18,14 @@ from novikoff.tables.detect.names import (
     VAGUE_OUTCOMES,
     names_a_label,
 )
+from novikoff.tables.prepare.tally import FEW_CLASSES
 from novikoff.tables.read_options import name_key
-from novikoff.tables.table import Column, Reader, Table
+from novikoff.tables.reader import Reader
+from novikoff.tables.table import Column, Table
 from novikoff.util.language import _, ngettext, pgettext
 from novikoff.util.wording import listed, sentences
 
-FEW_VALUES, MOST_VALUES = 10, 200
+MOST_VALUES = 200  # in a column that could be the label
 MOST_COLUMNS = 2000  # that are searched for candidates
 RARE = 20  # a value is rare if the commonest is met this many times as often
 
@@ -42,8 +44,7 @@ class Values:
     def add(self, column: Column) -> None:
         if self.unbounded:
             return
-        values, codes = column.coded()
-        counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+        values, counts = column.counted()
         for at in np.flatnonzero(counts)[: 2 * MOST_VALUES].tolist():
             if column.declared or parse(values[at]) is not None:
                 self.times[values[at]] += int(counts[at])
@@ -58,12 +59,12 @@ class Values:
 
     def could_be_classes(self) -> bool:
         """Whether there are two or more, and they repeat. In the tiniest tables they hardly do."""
-        most = max(min(FEW_VALUES, 0.75 * self.times.total()), self.times.total() / 2)
+        most = max(min(FEW_CLASSES, 0.75 * self.times.total()), self.times.total() / 2)
         return not self.unbounded and 1 < len(self) <= most
 
     def are_amounts(self) -> bool:
         """Whether they are many numbers. Class codes run on from 0 or 1, and none is rare."""
-        if self.are_words() or len(self) <= FEW_VALUES:
+        if self.are_words() or len(self) <= FEW_CLASSES:
             return False
         numbers, times = [float(value) for value in self.times], self.times.values()
         in_a_run = min(numbers) in (0, 1) and max(numbers) - min(numbers) < len(self)
@@ -132,7 +133,7 @@ class LabelGuess:
         else:
             return
         found = candidates(self.reader, self.head, self.columns[:-1], tables)
-        if not (n_unlabelled or rivals or any(len(v) <= FEW_VALUES for v in found.values())):
+        if not (n_unlabelled or rivals or any(len(v) <= FEW_CLASSES for v in found.values())):
             return
         title = self.reader.title
         rival = title(rivals[0]) if rivals else ""
@@ -146,7 +147,7 @@ class LabelGuess:
                 if found
                 else None,
                 keep.format(column=title(self.at), target=self.reader.argument(self.at))
-                if own.could_be_classes() or len(own) <= FEW_VALUES
+                if own.could_be_classes() or len(own) <= FEW_CLASSES
                 else None,
             )
         )

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from novikoff.data.cells import DATE, is_blank, is_number, is_stray, key, parse
-from novikoff.tables.table import Column, Reader, Table, row_error
+from novikoff.tables.reader import Reader, row_error
+from novikoff.tables.table import Column, Table
 from novikoff.util.language import _, ngettext
 from novikoff.util.wording import quoted, rows_named
 
@@ -20,12 +21,8 @@ Row: TypeAlias = tuple[int, Cells]  # with its number in the file
 RULE = r"\s*[:+]?[-=_]{2}"
 COMMENTS = ("#", "%", "//")
 FOOTNOTE = r"(?:source|notes?|注|备注|说明|(?:数据|资料)?来源)\s*[:：]"
-SUBTOTALS = (
-    " Total",
-    "Subtotal",
-    " 汇总",
-    "小计",
-)  # how a spreadsheet ends the name of a group's sum
+# How a spreadsheet ends the name of a group's sum.
+SUBTOTALS = (" Total", "Subtotal", " 汇总", "小计")
 TOTALS = {
     *("total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "mittelwert"),
     *("moyenne", "合计", "总计", "总和", "汇总", "平均", "平均值", "均值", "合計", "總計"),
@@ -50,9 +47,9 @@ class Layout:
         reader.typed_by_hand = True
         if self.titles:
             note = _("Passed over {rows} above the data.").format(rows=rows_named(self.titles))
-            reader.notes = [*reader.notes, note]
+            reader.note(note)
         if self.decimal == "comma":
-            reader.notes = [*reader.notes, _("Read commas in numbers as decimal marks.")]
+            reader.note(_("Read commas in numbers as decimal marks."))
 
     def table(self, rows: Iterable[Row], reader: Reader, final: bool) -> Table:
         """The data among the rows. If they are the `final` ones, they may end in totals."""
@@ -76,12 +73,8 @@ class Layout:
             numbers.append(number)
         while final and width == 1 and kept and is_blank(kept[-1][0]):  # the file's last lines
             del kept[-1], numbers[-1]
-        while (
-            final
-            and kept
-            and (self.numeric or not reader.every_row)
-            and self._is_total(kept[-1][0])
-        ):
+        may_end_in_totals = final and (self.numeric or not reader.every_row)
+        while may_end_in_totals and kept and self._is_total(kept[-1][0]):
             kept.pop()
             passed_over.append(numbers.pop())
         columns = [

@@ -23,7 +23,8 @@ from novikoff.tables.detect.names import (
 )
 from novikoff.tables.prepare.tally import Tally
 from novikoff.tables.read_options import ReadOptions, name_key, pick, pick_all
-from novikoff.tables.table import Reader, Table
+from novikoff.tables.reader import Reader
+from novikoff.tables.table import Table
 from novikoff.util.language import N_, _
 from novikoff.util.wording import listed
 
@@ -141,9 +142,12 @@ def _choose_label(
     able = [at for at in free if _may_be_label(reader, head, at)] or free
     roles.target = named_label(reader, head, able)
     if roles.target is None:
-        ids = {*_ids(reader, head, able[:-1]), *[0] * _resembles_ids(reader, head)} - {able[-1]}
-        roles.guess = LabelGuess(reader, head, [at for at in able if at not in ids])
-        roles.target = able[-1]
+        *others, roles.target = able
+        ids = set(_ids(reader, head, others))
+        if _resembles_ids(reader, head):
+            ids.add(0)
+        others = [at for at in others if at not in ids]
+        roles.guess = LabelGuess(reader, head, [*others, roles.target])
     elif roles.target == able[-1] or name_key(names[roles.target]) in SURE_LABELS:
         return
     note = _("Took {column} as the label; --target names another.")
@@ -166,8 +170,7 @@ def is_prose(head: Table, at: int) -> bool:
     """Whether a column holds sentences: they seldom repeat, and most have several words."""
     if at not in head.words or at in head.declared:
         return False
-    words, codes = head.column(at).coded()
-    cells = [str(words[code]) for code in codes[codes >= 0]]
+    cells = [str(cell) for cell in head.column(at).tolist() if cell is not None]
     long = sum(SENTENCE.search(cell) is not None for cell in cells)
     return len({*cells}) > 0.75 * len(cells) and 2 * long > len(cells)
 
@@ -192,7 +195,7 @@ def _ids(reader: Reader, head: Table, columns: Sequence[int]) -> dict[int, str]:
             found[at] = ROW_NUMBERS
         elif reader.named and (
             (names_an_id(name) and not Tally().add(head.column(at)).has_fractions())
-            or ((name_key(name) in LIKELY_IDS or (blank and at == 0)) and is_distinct(head, at))
+            or ((name_key(name) in LIKELY_IDS or (blank and at == 0)) and _is_distinct(head, at))
         ):
             found[at] = AN_ID
         elif reader.named and DATE_NAME.fullmatch(name) and head.cells[:, at].min() > SERIAL_DATES:
@@ -210,7 +213,7 @@ def counts_rows(cells: Array) -> Array:
     return whole & np.isin(cells[0], (0, 1)) & ((steps == 1).mean(axis=0) >= 0.8)
 
 
-def is_distinct(head: Table, at: int) -> bool:
+def _is_distinct(head: Table, at: int) -> bool:
     tally = Tally().add(head.column(at))
     return len(tally) == len(head) and not tally.has_fractions()
 
@@ -235,8 +238,7 @@ def _is_on_its_side(reader: Reader, head: Table) -> bool:
     """Whether the first column names the rows, and calls the last of them the label."""
     if list(head.words) != [0] or (reader.named and not reader.names[-1].isdigit()):
         return False
-    words, codes = head.column(0).coded()
-    return is_distinct(head, 0) and names_a_label(str(words[codes[-1]]))
+    return _is_distinct(head, 0) and names_a_label(str(head.column(0).tolist()[-1]))
 
 
 def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:

@@ -7,15 +7,15 @@ because SciPy's reads neither text nor sparse rows, and liac-arff is no longer k
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from novikoff.errors import InputError
 from novikoff.tables.formats import delimited
-from novikoff.tables.formats.plain import PlainFile, decoded, occurrences
-from novikoff.tables.table import Column, Reader, Span, Table
+from novikoff.tables.formats.plain_file import PlainFile, decoded, occurrences
+from novikoff.tables.reader import Reader, Span
+from novikoff.tables.table import Column, Table
 from novikoff.util.language import _
 from novikoff.util.wording import listed, quoted
 
@@ -93,13 +93,12 @@ class ArffReader(Reader):
         return tokens
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
-        with open(self.file.path, "rb") as file:
-            start = sum(map(len, islice(file, self.first_row - 1)))
-        return self.file.lines(start, self.first_row, n_bytes)
+        return self.file.lines(self.file.start_of_line(self.first_row), self.first_row, n_bytes)
 
     def table(self, span: Span) -> Table:
         data = self.file.read(span.start, span.stop)
-        if self.n_bytes > delimited.SMALL_FILE and (table := self._regular(data, span)) is not None:
+        large = self.n_bytes > delimited.SMALL_FILE
+        if large and (table := self._with_polars(data, span)) is not None:
             return table
         rows: list[list[str]] = []
         numbers, weights = [], {}
@@ -120,7 +119,7 @@ class ArffReader(Reader):
             else None,
         )
 
-    def _regular(self, data: bytes, span: Span) -> Table | None:
+    def _with_polars(self, data: bytes, span: Span) -> Table | None:
         """The rows as Polars reads them, if they are plain CSV and hold only what is declared."""
         from novikoff.tables.formats import frames
 
@@ -168,15 +167,17 @@ class ArffReader(Reader):
 
     def _column(self, at: int, tokens: Sequence[str], numbers: list[int]) -> Column:
         values = self.attributes[at].values
-        ways = at in self.verbatim, at in self.nominal and self.attributes[at].kind != "numeric"
+        verbatim = at in self.verbatim
+        nominal = at in self.nominal and self.attributes[at].kind != "numeric"
         if not values and not any(map("".join(tokens).__contains__, "?'\"")):
-            return Column.of_cells(tokens, "point", *ways)
+            return Column.of_cells(tokens, "point", verbatim, nominal)
         words = {token: None if token == "?" else _word(token) for token in set(tokens)}
         if not values:
-            return Column.of_cells([words[token] for token in tokens], "point", *ways)
+            return Column.of_cells([words[token] for token in tokens], "point", verbatim, nominal)
         places: dict[str | None, int] = {None: -1} | {v: place for place, v in enumerate(values)}
         codes = np.array([places.get(words[token], -2) for token in tokens], np.intp)
-        for row in np.flatnonzero(codes == -2)[:1]:
+        if (undeclared := codes == -2).any():
+            row = undeclared.argmax()
             cause = _("{word} is not among the values that {column} declares: {values}.").format(
                 word=quoted(words[tokens[row]]), column=self.names[at], values=listed(values)
             )

@@ -8,9 +8,10 @@ import numpy as np
 
 from novikoff.data.cells import decimal_mark
 from novikoff.data.matrix import as_matrix, check_finite, is_sparse
-from novikoff.data.source import Array
+from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
-from novikoff.tables.table import Column, Reader, Span, Table, past_exact, remainders_of, row_spans
+from novikoff.tables.reader import Reader, Span, row_spans
+from novikoff.tables.table import Column, Table, past_exact, remainders_of
 from novikoff.util.language import _
 
 
@@ -55,6 +56,10 @@ class SparseReader(Reader):
         self.name, self.X, self.names = name, as_matrix(X), []
         check_finite(self.X)
         self.n_bytes = 12 * self.X.nnz
+        self.whole = None  # the matrix as it was given, if floats may have rounded it
+        if X.dtype.kind in "iu" and past_exact(self.X.data):
+            self.whole = X.tocsr(copy=True)
+            self.whole.sum_duplicates()
         self.label = None if y is None else _column(y, nominal=True)
         self.own_label = None if y is None else "label"
 
@@ -64,11 +69,20 @@ class SparseReader(Reader):
     def table(self, span: Span) -> Table:
         from scipy.sparse import csr_array
 
-        X = self.X[span.start : span.stop]
-        # Numbered from 1, as in a libsvm file.
-        cells = csr_array((X.data, X.indices + 1, X.indptr), shape=(X.shape[0], X.shape[1] + 1))
-        label = None if self.label is None else self.label.take(slice(span.start, span.stop))
-        return Table(cells, span.rows(), label=label)
+        rows = slice(span.start, span.stop)
+        X = (self.X if self.whole is None else self.whole)[rows]
+
+        def numbered_from_one(values: Array) -> Matrix:  # as in a libsvm file
+            return csr_array((values, X.indices + 1, X.indptr), (X.shape[0], X.shape[1] + 1))
+
+        values = X.data.astype(self.X.dtype, copy=False)
+        lost = None if self.whole is None else remainders_of(values, X.data)
+        return Table(
+            numbered_from_one(values),
+            span.rows(),
+            label=None if self.label is None else self.label.take(rows),
+            sparse_remainders=None if lost is None else numbered_from_one(lost),
+        )
 
 
 class PandasReader(Reader):
@@ -100,8 +114,8 @@ class PandasReader(Reader):
             else:
                 codes, cells = series.factorize()  # -1, for a missing cell, finds the None
                 found = [*cells.tolist(), None]
-                ways = at in self.verbatim, at in self.nominal
-                columns.append(Column.of_codes(codes, found, self.decimal, *ways))
+                verbatim, nominal = at in self.verbatim, at in self.nominal
+                columns.append(Column.of_codes(codes, found, self.decimal, verbatim, nominal))
         return Table.of_columns(columns, span.rows())
 
 

@@ -12,11 +12,12 @@ import numpy as np
 
 from novikoff.data.cells import is_number, key
 from novikoff.errors import InputError
-from novikoff.tables.detect.headings import Expected, find_layout, usual
+from novikoff.tables.detect.headings import find_layout, usual_length
 from novikoff.tables.detect.layout import COMMENTS, Layout, Row
-from novikoff.tables.formats.plain import PlainFile, decoded, occurrences
-from novikoff.tables.read_options import ReadOptions, find_name, name_key
-from novikoff.tables.table import Reader, Span, Table, row_error
+from novikoff.tables.formats.plain_file import PlainFile, decoded, occurrences
+from novikoff.tables.read_options import Like, ReadOptions, find_name, name_key
+from novikoff.tables.reader import Reader, Span, row_error
+from novikoff.tables.table import Table
 from novikoff.util.language import _
 from novikoff.util.limits import MAX_CELL_LENGTH
 
@@ -37,35 +38,34 @@ SMALL_FILE = 1_000_000
 
 
 class DelimitedReader(Reader):
-    def __init__(
-        self, file: PlainFile, head: str, options: ReadOptions, known: Expected | None
-    ) -> None:
+    def __init__(self, file: PlainFile, head: str, options: ReadOptions, like: Like | None) -> None:
         self.file, self.name, self.n_bytes = file, file.name, file.size
-        self.regular = file.size > SMALL_FILE
+        self.large = file.size > SMALL_FILE
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
         singly = "'" in head and '"' not in head and "'" not in SINGLY_QUOTED.sub("", head)
         self.quote = "'" if singly else '"'
         declared = re.match(r'"?sep=(.)"?\s*?\n', head)
-        self.separator = _given(options.separator) or (
-            declared[1] if declared else _vote(self.name, head, self.quote)
+        self.separator = _given_separator(options.separator) or (
+            declared[1] if declared else _likeliest_separator(self.name, head, self.quote)
         )
-        text = known and known.text
-        if lines := bool(known and text and not options.separator and self._is_lines(head, known)):
+        # A file for a model of text may simply have a sentence on each line.
+        text_column = None if like is None or options.separator else like.only_text
+        if like is not None and text_column and self._has_other_columns(head, like):
+            text_column = None
+        if text_column:
             self.separator = "\t"
         if self.separator == "\t" and not singly and _has_bare_quotes(file):
             self.quote = ""
-        rows = islice(self.rows(head, 1, strict=False), bool(declared), None)
-        if lines:
-            first = next((row[0] for _number, row in rows if row), "")
-            named = (
-                name_key(first) == name_key(str(text)) if options.header is None else options.header
-            )
-            layout = Layout(
-                self.name, [str(text)] if named else None, 1 + named, 1, 1, [], None, []
-            )
+        rows = islice(self.rows(head, 1, strict=False), 1 if declared else 0, None)
+        if text_column:
+            self.layout = _one_column(self.name, rows, text_column, options.header)
         else:
-            layout = find_layout(self.name, rows, options, known)
-        self.layout = layout
+            self.layout = find_layout(self.name, rows, options, like)
+        self._check_unambiguous(head)
+        self.layout.describe(self)
+
+    def _check_unambiguous(self, head: str) -> None:
+        layout = self.layout
         if self.separator == ";" and layout.decimal is None and (found := POINTED.search(head)):
             message = _(
                 "In {file}, '{number}' could have a decimal point or a thousands mark. "
@@ -80,41 +80,36 @@ class DelimitedReader(Reader):
             raise InputError(
                 message.format(file=self.name, names=layout.width, columns=layout.least)
             )
-        layout.describe(self)
 
-    def _is_lines(self, head: str, known: Expected) -> bool:
-        """Whether a file for a model of text has a sentence on each line, and no other column."""
+    def _has_other_columns(self, head: str, like: Like) -> bool:
+        """Whether a file for a model of text is a table, and not just sentences with commas."""
         rows = [row for _number, row in islice(self.rows(head, 1, strict=False), HEAD_LINES) if row]
         if self.separator == "\t" or not rows:
-            return False
-        if self.separator == SPACES:
             return True
-        is_header = len(rows[0]) > 1 and find_name(str(known.text), rows[0]) is not None
-        classes = {*map(key, known.classes)}
+        if self.separator == SPACES:
+            return False
+        is_header = len(rows[0]) > 1 and find_name(str(like.only_text), rows[0]) is not None
+        classes = {*map(key, like.class_names)}
         labelled = sum(len(row) > 1 and not classes.isdisjoint(map(key, row)) for row in rows)
-        return not is_header and 2 * labelled < len(rows)
+        return is_header or 2 * labelled >= len(rows)
 
     def rows(self, text: str, first: int, strict: bool = True) -> Iterator[Row]:
         return _rows(self.name, text, first, self.separator, self.quote, strict)
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
-        with open(self.file.path, "rb") as file:
-            start = sum(map(len, islice(file, self.layout.start - 1)))
+        start = self.file.start_of_line(self.layout.start)
         return self.file.lines(start, self.layout.start, n_bytes, self.quote.encode())
 
     def table(self, span: Span) -> Table:
         data = self.file.read(span.start, span.stop)
-        if (
-            self.regular
-            and not self.layout.subtotals
-            and (table := self._regular(data, span)) is not None
-        ):
+        quickly = self.large and not self.layout.subtotals
+        if quickly and (table := self._with_polars(data, span)) is not None:
             return table
         text = decoded(self.file, data, span.first_row)
         final = span.stop == self.n_bytes
         return self.layout.table(self.rows(text, span.first_row), self, final)
 
-    def _regular(self, data: bytes, span: Span) -> Table | None:
+    def _with_polars(self, data: bytes, span: Span) -> Table | None:
         """The rows as Polars reads them, unless any needs the care that `Layout` gives."""
         from novikoff.tables.formats import frames
 
@@ -157,7 +152,15 @@ def head_of(file: PlainFile) -> str:
     return decoded(file, head, 1)
 
 
-def _given(separator: str | None) -> str | None:
+def _one_column(file: str, rows: Iterator[Row], name: str, has_header: bool | None) -> Layout:
+    if has_header is None:
+        first = next((row[0] for _number, row in rows if row), "")
+        has_header = name_key(first) == name_key(name)
+    header, start = ([name], 2) if has_header else (None, 1)
+    return Layout(file, header, start, width=1, least=1, numeric=[], decimal=None, titles=[])
+
+
+def _given_separator(separator: str | None) -> str | None:
     separator = SEPARATOR_NAMES.get(separator or "", separator)
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
         message = _("--separator must be one character, tab or space, not {given}.")
@@ -221,7 +224,7 @@ def _csv_fault(record: list[str], error: csv.Error) -> str:
     return _("a line break stands inside a cell that is not in quotation marks.")
 
 
-def _vote(name: str, head: str, quote: str) -> str:
+def _likeliest_separator(name: str, head: str, quote: str) -> str:
     """The separator that parts the most lines evenly, and into the most numbers."""
     lines = [line for line in head.split("\n") if line.strip()]
     # A line that looks like a comment stays if it ends a quoted cell.
@@ -238,7 +241,7 @@ def _vote(name: str, head: str, quote: str) -> str:
         rows = [row for _number, row in _rows("", text, 1, separator, quote, False)]
         if separator == "\t" and 2 * len(rows) < text.count("\n"):  # bare quotation marks
             rows = [line.split("\t") for line in lines[:HEAD_LINES]]
-        width = usual([len(row) for row in rows]) if rows else 0
+        width = usual_length([len(row) for row in rows]) if rows else 0
         even = [row for row in rows if len(row) == width]
         if width < 2 or 3 * len(even) < len(rows):
             return False, False, 0, 0

@@ -13,8 +13,9 @@ from polars.exceptions import PanicException, PolarsError
 from novikoff.data.cells import decimal_mark, is_gap, parse
 from novikoff.data.source import Array
 from novikoff.errors import InputError
-from novikoff.tables.formats.plain import PlainFile
-from novikoff.tables.table import Column, Reader, Span, Table, past_exact, remainders_of, row_spans
+from novikoff.tables.formats.plain_file import PlainFile
+from novikoff.tables.reader import Reader, Span, row_spans, unreadable
+from novikoff.tables.table import EXACT_WHOLE, Column, Table, past_exact, remainders_of
 from novikoff.util.language import _
 
 SLICING = threading.Lock()  # a slice holds its whole row group in memory, and uses every core
@@ -35,9 +36,9 @@ def read_csv(
     """
     marks = [mark for mark in missing if mark[0].encode() in data]
     # Polars pads a short row, unless it is the first.
-    if short := int(
-        data.count(separator.encode(), 0, data.find(b"\n") % (len(data) + 1)) < width - 1
-    ):
+    first_line = data[: data.find(b"\n")] if b"\n" in data else data
+    n_added = 1 if first_line.count(separator.encode()) < width - 1 else 0
+    if n_added:
         data = separator.encode() * (width - 1) + b"\n" + data
 
     def load(numbers: Collection[int], columns: list[int] | None = None) -> pl.DataFrame:
@@ -50,7 +51,7 @@ def read_csv(
             columns=columns,
             null_values=marks if marks and numbers else None,
             decimal_comma=comma and bool(numbers),
-        )[short:]
+        )[n_added:]
 
     def needs_text(at: int, series: pl.Series) -> bool:
         return (
@@ -115,7 +116,8 @@ def as_table(frame: pl.DataFrame, rows: Array, reader: Reader, decimal: str | No
         elif at in reader.verbatim or not (series.dtype.is_float() or series.dtype.is_integer()):
             column = _text_column(series, decimal, at in reader.verbatim)
         else:
-            whole += [at] * series.dtype.is_integer()
+            if series.dtype.is_integer():
+                whole.append(at)
             columns[at] = series if series.dtype == pl.Float64 else series.cast(pl.Float64)
             continue
         columns[at] = pl.Series(series.name, column.values)
@@ -148,7 +150,7 @@ def _text_column(series: pl.Series, decimal: str | None, verbatim: bool) -> Colu
     text = series.cast(pl.String).fill_null("")
     if verbatim:
         whole = text.cast(pl.Int64, strict=False)
-        if whole.cast(pl.String).equals(text) and whole.is_between(-(2**53), 2**53).all():
+        if whole.cast(pl.String).equals(text) and whole.is_between(-EXACT_WHOLE, EXACT_WHOLE).all():
             return Column(whole.to_numpy().astype(np.float64))
         return Column(np.arange(len(text), dtype=np.float64), text.to_list())
     if len(text) and not isinstance(parse(text[0], decimal), str):
@@ -182,8 +184,12 @@ def _nominal_column(text: pl.Series, decimal: str | None) -> Column:
 
 def _coded(text: pl.Series, decimal: str | None, nominal: bool = False) -> Column:
     distinct = text.unique()
-    codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
+    codes = positions_among(distinct, text).astype(np.intp)
     return Column.of_codes(codes, distinct.to_list(), decimal, nominal=nominal)
+
+
+def positions_among(distinct: pl.Series, items: pl.Series) -> Array:
+    return items.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
 class FrameReader(Reader):
@@ -260,7 +266,7 @@ def columnar_reader(file: PlainFile, kind: str, decimal: str | None) -> FrameRea
     scan: Any = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
     load = partial(scan, file.path, glob=False, hive_partitioning=False)
     reader = FrameReader(file.name, load, decimal)
-    reader.grain = 2  # a slice, however small, unpacks whole pages
+    reader.piece_factor = 2  # a slice, however small, unpacks whole pages
     return reader
 
 
@@ -270,8 +276,3 @@ def polars_errors(name: str) -> Iterator[None]:
         yield
     except (PolarsError, PanicException, OSError) as error:
         raise unreadable(name, error) from error
-
-
-def unreadable(name: str, error: BaseException) -> InputError:
-    cause = str(error).partition("\n")[0]
-    return InputError(_("Cannot read {file}: {cause}").format(file=name, cause=cause))

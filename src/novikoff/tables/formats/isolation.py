@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from novikoff.errors import InputError
-from novikoff.tables.formats.plain import PlainFile
+from novikoff.tables.formats.plain_file import PlainFile
+from novikoff.tables.reader import unreadable
 from novikoff.util.language import _, language, set_language
 
 
@@ -36,8 +37,7 @@ def attempt(load: Callable[..., Any], file: PlainFile, *more: Any) -> Any:
     except InputError:
         raise
     except Exception as error:  # each parser fails in many ways
-        message = _("Cannot read {file}: {cause}")
-        raise InputError(message.format(file=file.name, cause=error)) from error
+        raise unreadable(file.name, error) from error
 
 
 def _serve() -> None:

@@ -7,8 +7,9 @@ import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
 from novikoff.errors import InputError
-from novikoff.tables.formats.frames import FrameReader, polars_errors, unreadable
-from novikoff.tables.formats.plain import PlainFile
+from novikoff.tables.formats.frames import FrameReader, polars_errors
+from novikoff.tables.formats.plain_file import PlainFile
+from novikoff.tables.reader import unreadable
 from novikoff.util.language import _
 
 

@@ -4,15 +4,17 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
-from itertools import islice
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
 from novikoff.tables.formats import libsvm_parser as parser
-from novikoff.tables.formats.plain import PlainFile, occurrences
-from novikoff.tables.table import Column, Reader, Span, Table, past_exact
+from novikoff.tables.formats.plain_file import PlainFile, occurrences
+from novikoff.tables.reader import Reader, Span
+from novikoff.tables.table import EXACT_WHOLE, Column, Table, past_exact, remainders_of
 from novikoff.util.language import N_, _
 from novikoff.util.limits import MAX_INDEX
 from novikoff.util.wording import quoted
@@ -21,6 +23,7 @@ BOM = b"\xef\xbb\xbf"
 # Python reads this much in the time it takes to import Numba, or to load the compiled parser.
 SMALL_FILE, TINY_FILE = 1_500_000, 100_000
 PAIR = re.compile(r"(qid|-?\d+):[^\s:,;]*")
+LONG_WHOLE_VALUE = re.compile(rb":[-+]?[0-9]{16}")
 LOADING = threading.Lock()
 FAULTS = {
     parser.BAD_LABEL: N_("{word} is not a label. libsvm labels are single numbers."),
@@ -50,19 +53,20 @@ class LibsvmReader(Reader):
     def __init__(self, file: PlainFile) -> None:
         self.file, self.name, self.n_bytes, self.names = file, file.name, file.size, []
         self.start = len(BOM) if file.read(0, 3) == BOM else 0
-        if re.match(rb"\s*\S+\s+0:[1-9]", file.read(self.start, 100)) and self._is_kernel():
+        head = file.read(self.start, 1 << 16)
+        self.long_numbers = LONG_WHOLE_VALUE.search(head) is not None
+        if re.match(rb"\s*\S+\s+0:[1-9]", head) and self._is_kernel():
             self.kernel = True
-            self.notes = [
+            self.note(
                 _(
                     "Read a precomputed kernel, and left out the row numbers under index 0. "
                     "Give --kernel precomputed to train on it as one."
                 )
-            ]
+            )
 
     def _is_kernel(self) -> bool:
         """Whether index 0 numbers the rows, and the other values are symmetric in those numbers."""
-        with open(self.file.path, "rb") as stream:
-            n_bytes = sum(map(len, islice(stream, KERNEL_ROWS)))
+        n_bytes = self.file.start_of_line(KERNEL_ROWS + 1)
         X = self.table(next(self.spans(n_bytes - self.start - 1))).cells
         serials = X[:, [0]].toarray().ravel()
         whole = (serials == serials.round()) & (serials >= 1) & (serials < X.shape[1])
@@ -76,6 +80,8 @@ class LibsvmReader(Reader):
 
     def outline(self, span: Span) -> Table:
         """While indices rise, each line's first and last are enough to tell their range."""
+        if self.long_numbers:  # each must be seen, to know that floats keep them apart
+            return self._parsed(span, skim=False)
         table = self._parsed(span, skim=self.rising and not self.kernel)
         low, stop = int(table.cells.indices.min(initial=1)), table.cells.shape[1]
         with LOADING:
@@ -86,13 +92,20 @@ class LibsvmReader(Reader):
     def table(self, span: Span) -> Table:
         table = self._parsed(span, skim=False)
         X, met = table.cells, self.skimmed
-        if met is not None and not self.rising:
-            for at in np.flatnonzero((X.indices < met.start) | (X.indices >= met.stop))[:1]:
-                cause = _(
-                    "the indices are out of order, unlike those of the first rows. "
-                    "Sort them, or leave out --stream."
-                )
-                raise self.row_error(table.rows[np.searchsorted(X.indptr, at, "right") - 1], cause)
+        if met is None:
+            return table
+        if not self.rising and (unmet := (X.indices < met.start) | (X.indices >= met.stop)).any():
+            cause = _(
+                "the indices are out of order, unlike those of the first rows. "
+                "Sort them, or leave out --stream."
+            )
+            raise self.row_error(table.rows[_rows_of(X.indptr, unmet.argmax())], cause)
+        if (lost := table.sparse_remainders) is not None and lost.nnz and not self.every_row:
+            cause = _(
+                "a whole number is past 2^53, unlike those of the first rows. "
+                "Use a coarser unit, or leave out --stream."
+            )
+            raise self.row_error(table.rows[_rows_of(lost.indptr, 0)], cause)
         return table
 
     def _parsed(self, span: Span, skim: bool) -> Table:
@@ -125,38 +138,72 @@ class LibsvmReader(Reader):
                 return self._parsed(span, skim=False)
         starts, rows = starts[: n_rows + 1], span.first_row + lines[:n_rows]
         indices, values = indices[: starts[-1]], values[: starts[-1]]
+        labels, shape = labels[:n_rows], (n_rows, indices.max(initial=0) + 1)
+        written = _Written(data, lines, starts)
         if n_doubts and not skim:
-            self._settle(data.split(b"\n"), span.first_row, rows, starts, values)
-        X = csr_array((values, indices, starts), shape=(n_rows, indices.max(initial=0) + 1))
+            # The parser leaves NaN for the few numbers whose rounding it cannot be sure of.
+            for at, pair in written.pairs(np.isnan(values)).items():
+                values[at] = float(pair.partition(b":")[2])
+                if np.isinf(values[at]):
+                    raise self._error(rows[_rows_of(starts, at)], pair, parser.BAD_VALUE)
+        remainders = None if skim else written.value_remainders(values)
+        if remainders is not None:
+            remainders = csr_array((remainders, indices, starts), shape, copy=True)
+            remainders.eliminate_zeros()
+            remainders.sort_indices()
+        X = csr_array((values, indices, starts), shape)
         if not rising:
             self._sort(X, rows)
         if self.kernel:
             X.data[X.indices == 0] = 0
             X.eliminate_zeros()
-        if not skim and past_exact(values):
-            note = _("{file} has numbers past 2^53, which sparse rows hold to 16 digits.")
-            self.notes = [note.format(file=self.name)]
-        return Table(X, rows, label=Column(labels[:n_rows]))
+        label = Column(labels, remainders=written.label_remainders(labels))
+        return Table(X, rows, label=label, sparse_remainders=remainders)
 
     def _sort(self, X: Matrix, rows: Array) -> None:
         X.sort_indices()
         same = np.flatnonzero(X.indices[1:] == X.indices[:-1]) + 1
-        for at in same[~np.isin(same, X.indptr)][:1]:
-            row = rows[np.searchsorted(X.indptr, at) - 1]
-            raise self._error(row, b"%d" % X.indices[at], parser.REPEATED)
-
-    def _settle(
-        self, lines: list[bytes], first: int, rows: Array, starts: Array, values: Array
-    ) -> None:
-        """Convert the few numbers whose rounding the parser could not be sure of."""
-        doubts = np.flatnonzero(np.isnan(values))
-        for row in np.unique(np.searchsorted(starts, doubts, "right") - 1):
-            words = re.findall(rb"[^\x00- ]+", lines[rows[row] - first].partition(b"#")[0])
-            for at, pair in enumerate(words[starts[row] - starts[row + 1] :], starts[row]):
-                values[at] = float(pair.partition(b":")[2])
-                if np.isinf(values[at]):
-                    raise self._error(rows[row], pair, parser.BAD_VALUE)
+        if len(repeats := same[~np.isin(same, X.indptr)]):
+            row = rows[_rows_of(X.indptr, repeats[0])]
+            raise self._error(row, b"%d" % X.indices[repeats[0]], parser.REPEATED)
 
     def _error(self, row: int, word: bytes, fault: int) -> InputError:
         shown = quoted(word.decode(errors="replace"))
         return self.row_error(row, _(FAULTS[fault]).format(word=shown, most=MAX_INDEX))
+
+
+class _Written:
+    """The text of parsed rows, for the numbers that a float does not tell all about."""
+
+    def __init__(self, data: bytes, lines: Array, starts: Array) -> None:
+        self.data, self.lines, self.starts = data, lines, starts
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        return self.data.split(b"\n")
+
+    def _words(self, row: int) -> list[bytes]:
+        return re.findall(rb"[^\x00- ]+", self._texts[self.lines[row]].partition(b"#")[0])
+
+    def pairs(self, wanted: Array) -> dict[int, bytes]:
+        """`index:value` under each value's place, for the rows that have a `wanted` value."""
+        found: dict[int, bytes] = {}
+        for row in np.unique(_rows_of(self.starts, np.flatnonzero(wanted))):
+            start, stop = self.starts[row : row + 2]
+            found.update(enumerate(self._words(row)[start - stop :], start))
+        return found
+
+    def value_remainders(self, values: Array) -> Array | None:
+        if not past_exact(values):
+            return None
+        pairs = self.pairs(np.abs(values) >= EXACT_WHOLE)
+        return remainders_of(values, {at: pairs[at].partition(b":")[2].decode() for at in pairs})
+
+    def label_remainders(self, labels: Array) -> Array | None:
+        large = np.flatnonzero(np.abs(labels) >= EXACT_WHOLE).tolist()
+        return remainders_of(labels, {row: self._words(row)[0].decode() for row in large})
+
+
+def _rows_of(starts: Array, places: Any) -> Any:
+    """The row that each stored value is in."""
+    return np.searchsorted(starts, places, "right") - 1

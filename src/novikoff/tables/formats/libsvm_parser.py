@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from novikoff.engine.jit import compiled, inlined
+from novikoff.tables.table import EXACT_WHOLE
 from novikoff.util.limits import MAX_INDEX
 
 SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, QUERY, LETTER_E, LETTER_Q = b" #+-.09:?eq"
 BAD_LABEL, BAD_PAIR, BAD_VALUE, REPEATED, TOO_WIDE = range(1, 6)
 
 FORWARD = 2**62 - 1  # shows the compiler that no index counts from the end, which doubles the speed
-EXACT_WHOLE = 2**53
 EXACT_POWER = 22  # 1e22 is the last power of ten that a float holds exactly
 FULL = 10**17  # one more digit still fits in 64 bits
 REACH = 60

@@ -8,13 +8,12 @@ import re
 from typing import Any
 
 from novikoff.errors import InputError
-from novikoff.tables.detect.headings import Expected
 from novikoff.tables.formats.arff import ArffReader, is_arff
 from novikoff.tables.formats.delimited import DelimitedReader, head_of
 from novikoff.tables.formats.libsvm import LibsvmReader, is_libsvm
-from novikoff.tables.formats.plain import PlainFile, as_utf8, chunks_of, plain_file, spooled
-from novikoff.tables.read_options import ReadOptions
-from novikoff.tables.table import Reader
+from novikoff.tables.formats.plain_file import PlainFile, as_utf8, chunks_of, plain_file, spooled
+from novikoff.tables.read_options import Like, ReadOptions
+from novikoff.tables.reader import Reader
 from novikoff.util.language import N_, _
 from novikoff.util.limits import check_expansion
 from novikoff.util.wording import listed
@@ -67,7 +66,7 @@ VOWPAL_WABBIT = re.compile(
 )
 
 
-def open_reader(source: Any, options: ReadOptions, known: Expected | None = None) -> Reader:
+def open_reader(source: Any, options: ReadOptions, like: Like | None = None) -> Reader:
     library = type(source).__module__.partition(".")[0]
     if library in ("polars", "pandas") and hasattr(source, "to_frame"):
         source = source.to_frame(source.name or "label")
@@ -76,7 +75,7 @@ def open_reader(source: Any, options: ReadOptions, known: Expected | None = None
 
         return FrameReader(_("the data frame"), source.lazy, options.decimal)
     if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-        reader = _file_reader(file := plain_file(source), options, known)
+        reader = _file_reader(file := plain_file(source), options, like)
         reader.file = reader.file or file
         return reader
     from novikoff.tables.formats.arrays import PandasReader, memory_reader
@@ -84,20 +83,20 @@ def open_reader(source: Any, options: ReadOptions, known: Expected | None = None
     return PandasReader(source, options.decimal) if library == "pandas" else memory_reader(source)
 
 
-def _file_reader(file: PlainFile, options: ReadOptions, known: Expected | None) -> Reader:
+def _file_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Reader:
     start = file.read(0, SIGNATURE_BYTES)
     for signature, message in UNREADABLE.items():
         if re.match(signature, start):
             raise InputError(_(message).format(file=file.name))
     match next((kind for kind, sign in SIGNATURES.items() if re.match(sign, start)), None):
         case None:
-            return _text_reader(file, options, known)
+            return _text_reader(file, options, like)
         case "zip":
-            return _zip_reader(file, options, known)
+            return _zip_reader(file, options, like)
         case "xls":
             from novikoff.tables.formats.sheets import SheetReader
 
-            return SheetReader(file, options, known)
+            return SheetReader(file, options, like)
         case "parquet" | "arrow" | "arrow stream" as kind:
             from novikoff.tables.formats.frames import columnar_reader
 
@@ -111,12 +110,12 @@ def _file_reader(file: PlainFile, options: ReadOptions, known: Expected | None) 
 
             return matrix_market_reader(file, options)
         case kind:
-            from novikoff.tables.formats.statistics import statistics_reader
+            from novikoff.tables.formats.spss_stata_sas import statistics_reader
 
             return statistics_reader(file, kind, options)
 
 
-def _text_reader(file: PlainFile, options: ReadOptions, known: Expected | None) -> Reader:
+def _text_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Reader:
     file, encoding = as_utf8(file, options.encoding)
     head = head_of(file)
     kind = options.format or ("text" if options.separator else _text_format(file.name, head))
@@ -124,9 +123,9 @@ def _text_reader(file: PlainFile, options: ReadOptions, known: Expected | None) 
     if kind == "json":
         from novikoff.tables.formats.json_rows import json_reader
 
-        reader = json_reader(file, options.decimal, training=known is None)
+        reader = json_reader(file, options.decimal, training=like is None)
     elif kind == "text":
-        reader = DelimitedReader(file, head, options, known)
+        reader = DelimitedReader(file, head, options, like)
     else:
         reader = ArffReader(file) if kind == "arff" else LibsvmReader(file)
     if options.encoding is None and not encoding.startswith("utf"):
@@ -150,7 +149,7 @@ def _text_format(name: str, head: str) -> str:
     return "libsvm" if is_libsvm(head) else "text"
 
 
-def _zip_reader(file: PlainFile, options: ReadOptions, known: Expected | None) -> Reader:
+def _zip_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Reader:
     import zipfile
     import zlib
 
@@ -161,7 +160,7 @@ def _zip_reader(file: PlainFile, options: ReadOptions, known: Expected | None) -
             if WORKBOOK_PARTS & set(names):
                 from novikoff.tables.formats.sheets import SheetReader
 
-                return SheetReader(file, options, known, archive)
+                return SheetReader(file, options, like, archive)
             if names and all(name.endswith(".npy") for name in names):
                 from novikoff.tables.formats.stored_arrays import npz_reader
 
@@ -170,7 +169,7 @@ def _zip_reader(file: PlainFile, options: ReadOptions, known: Expected | None) -
                 message = _("{file} holds {parts}. Unpack the one to be read.")
                 raise InputError(message.format(file=file.name, parts=listed(names)))
             with archive.open(names[0]) as part:
-                return _file_reader(spooled(file.name, chunks_of(part)), options, known)
+                return _file_reader(spooled(file.name, chunks_of(part)), options, like)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
         message = _("{file} is damaged, cut short or locked: {cause}.")
         raise InputError(message.format(file=file.name, cause=error)) from error

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from novikoff.errors import InputError
-from novikoff.tables.formats.plain import chunks_of
+from novikoff.tables.formats.plain_file import chunks_of
 from novikoff.util.language import _
 from novikoff.util.limits import MAX_SHEET_CELLS
 

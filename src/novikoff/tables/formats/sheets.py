@@ -14,11 +14,12 @@ from python_calamine import (
 
 from novikoff.data.cells import as_code
 from novikoff.errors import InputError
-from novikoff.tables.detect.headings import Expected, find_layout
-from novikoff.tables.formats.plain import PlainFile
+from novikoff.tables.detect.headings import find_layout
+from novikoff.tables.formats.plain_file import PlainFile
 from novikoff.tables.formats.sheet_markup import Markup, Range, check_extent, markup_of
-from novikoff.tables.read_options import ReadOptions, pick
-from novikoff.tables.table import Reader, Span, Table
+from novikoff.tables.read_options import Like, ReadOptions, pick
+from novikoff.tables.reader import Reader, Span
+from novikoff.tables.table import Table
 from novikoff.util.language import _, ngettext
 from novikoff.util.wording import listed, rows_named
 
@@ -30,7 +31,7 @@ class SheetReader(Reader):
         self,
         file: PlainFile,
         options: ReadOptions,
-        known: Expected | None,
+        like: Like | None,
         archive: ZipFile | None = None,
     ) -> None:
         """`archive` is the same file, opened, unless it is an xls."""
@@ -53,7 +54,7 @@ class SheetReader(Reader):
             raise InputError(message.format(file=self.name, cause=error)) from error
         filled = _spread(cells, markup.merged, top, left)
         self.rows = list(enumerate(cells, top + 1))
-        self.layout = find_layout(self.name, self.rows, options, known)
+        self.layout = find_layout(self.name, self.rows, options, like)
         self.layout.describe(self)
         if n := sum(top + at + 1 >= self.layout.start for at in filled):
             note = ngettext(
@@ -61,8 +62,9 @@ class SheetReader(Reader):
                 "Gave {n:,} cells the value of the merged cell that covers them.",
                 n,
             )
-            self.notes = [*self.notes, note.format(n=n)]
-        self.notes = [*self.notes, *self._on_hidden(markup, cells, top, left)]
+            self.note(note.format(n=n))
+        for note in self._on_hidden(markup, cells, top, left):
+            self.note(note)
 
     def _sheet(self, book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
         """The one that is wanted, or else the first visible one that holds a table."""
@@ -83,7 +85,7 @@ class SheetReader(Reader):
         chosen = next(filter(_is_table, sheets), sheets[0]) if len(sheets) > 1 else sheets[0]
         if others := [sheet.name for sheet in sheets if sheet is not chosen]:
             note = _("Read the sheet {sheet}, not {others}; --sheet picks another.")
-            self.notes = [note.format(sheet=chosen.name, others=listed(others))]
+            self.note(note.format(sheet=chosen.name, others=listed(others)))
         return chosen
 
     def _on_hidden(

@@ -12,9 +12,9 @@ from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.tables.formats import isolation
 from novikoff.tables.formats.arrays import ArrayReader, SparseReader
-from novikoff.tables.formats.plain import PlainFile
+from novikoff.tables.formats.plain_file import PlainFile
 from novikoff.tables.read_options import ReadOptions, pick
-from novikoff.tables.table import Reader
+from novikoff.tables.reader import Reader
 from novikoff.util.language import _
 from novikoff.util.limits import SAVE_TO_STREAM, check_memory
 from novikoff.util.wording import listed

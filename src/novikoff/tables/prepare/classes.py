@@ -1,7 +1,6 @@
 """The classes that a label has, and which of them each row is in."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from novikoff.data.preparation import Label
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.tables.prepare.tally import FEW_CLASSES, Tally
-from novikoff.tables.read_options import several
+from novikoff.tables.read_options import comma_separated, several
 from novikoff.tables.table import Column
 from novikoff.util.language import _
 from novikoff.util.wording import listed, quoted
@@ -51,9 +50,7 @@ def as_labels(values: Sequence[Value]) -> list[Label]:
 
 def wanted_labels(classes: Any) -> list[Any]:
     """What was given to --classes."""
-    if isinstance(classes, str):
-        return [part.strip() for part in re.split("[,，]", classes)]
-    return several(classes)
+    return comma_separated(classes) if isinstance(classes, str) else several(classes)
 
 
 def find_classes(
@@ -90,14 +87,17 @@ def class_codes(
     label: Column, classes: Sequence[Any], positive: Label | None, keep_case: bool = False
 ) -> Array:
     """Each row's position in `classes`. Against the rest, any label but `positive` is the first."""
-    values, codes = label.coded()
     other = 0 if positive is not None and classes[0] == f"not {positive}" else UNKNOWN
-    found = Lookup(classes, keep_case).positions(values)
-    return np.array([*(other if at < 0 else at for at in found), UNLABELLED], np.int32)[codes]
+    known = Lookup(classes, keep_case)
+
+    def code(value: Value) -> int:
+        return other if (at := known.position(value)) < 0 else at
+
+    return label.mapped(code, UNLABELLED, np.int32)
 
 
 def is_among(label: Column, wanted: Sequence[Any], keep_case: bool) -> Array:
-    values, codes = label.coded()
-    likeness = Lookup(values if label.declared else (), keep_case).likeness
+    declared = label.coded()[0] if label.declared else ()
+    likeness = Lookup(declared, keep_case).likeness
     keys = {*map(likeness.key, wanted), *map(as_code, wanted)}
-    return np.array([*(likeness.key(value) in keys for value in values), False])[codes]
+    return label.mapped(lambda value: likeness.key(value) in keys, False)

@@ -1,6 +1,6 @@
 """From a survey of the rows to their preparation, their classes and an account of both."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,8 +17,8 @@ from novikoff.tables.prepare.classes import class_codes, find_classes, label_fau
 from novikoff.tables.prepare.copies import LabelCopies
 from novikoff.tables.prepare.encoding import Preparer
 from novikoff.tables.prepare.gaps import doubtful_mark
-from novikoff.tables.prepare.matching import first_index
 from novikoff.tables.prepare.survey import SparseSurvey, Survey
+from novikoff.tables.prepare.tally import Tally
 from novikoff.tables.table import Column, Table
 from novikoff.util.language import _
 from novikoff.util.wording import listed, quoted, sentences
@@ -28,7 +28,9 @@ Scan = Callable[[], NamedTables]  # goes through the rows
 
 
 @dataclass(frozen=True)
-class Learnt:
+class Decided:
+    """All that is needed to turn a file's tables into rows, and to give an account of it."""
+
     roles: Roles
     preparation: Preparation
     preparer: Preparer
@@ -40,10 +42,11 @@ class Learnt:
         return class_codes(label, self.classes.tolist(), known.positive, known.label_keeps_case)
 
 
-def learn(intake: Intake, scan: Scan) -> Learnt:
+def decide(intake: Intake, scan: Scan) -> Decided:
+    """Survey the rows. A training file gets a preparation of its own; any other, its model's."""
     if intake.like is not None:
         survey, roles = settled_survey(intake, scan, spread=False)
-        return concluded(intake, survey, roles, intake.like.preparation, intake.like.classes)
+        return with_account(intake, survey, roles, intake.like.preparation, intake.like.classes)
     survey, roles = settled_survey(intake, scan, intake.options.standardize)
     classes, positive, only = _classes(intake, survey)
     names, target = intake.first.names, intake.target_name
@@ -56,13 +59,13 @@ def learn(intake: Intake, scan: Scan) -> Learnt:
         id_column=None if roles.id is None else names[roles.id],
         positive=positive,
         only=only,
-        na=intake.blanking.marks,
+        na=intake.gap_marks.marks,
         keep_case=_kept_case(intake, survey, roles),
         codes=_with_codes(intake, survey, roles),
     )
-    preparation = fitted(plain, survey, roles)
+    preparation = survey.fitted(plain, roles)
     _check_rounding(survey, roles, preparation)
-    return concluded(intake, survey, roles, preparation, np.array(classes))
+    return with_account(intake, survey, roles, preparation, np.array(classes))
 
 
 def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Roles]:
@@ -75,13 +78,13 @@ def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Ro
     if training and intake.numerals.set_apart({*roles.categorical, intake.label_place}):
         survey = surveyed(intake, roles, scan(), spread, seek_copies=True)
     if training:
-        _check_spellings(intake, survey, {})
+        _check_spellings(intake, survey, columns=())
         _classes(intake, survey)  # a wrong label is the likeliest cause of any other fault
     roles = kinds.settled(survey, insisted=bool(options.features))
     if not roles.features and not intake.first.sparse:
         raise _no_features(intake, roles)
     if options.missing != "fill" and any(map(survey.n_missing, roles.features)):
-        intake.complete = roles
+        intake.without_gaps = roles
     # Numbers among words were read before the column was known to hold categories.
     found = roles.categorical - intake.roles.categorical
     mixed = {
@@ -89,7 +92,7 @@ def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Ro
         for at in found
         if survey.tallies[at].has_numbers() or survey.tallied_rows[at] < survey.n_rows
     }
-    again = bool(mixed) or intake.complete is not None or survey.needs_another_look(roles)
+    again = bool(mixed) or intake.without_gaps is not None or survey.needs_another_look(roles)
     intake.read_as_nominal(mixed | (roles.categorical - found))
     while again:
         intake.keep_as_spelt(roles.text)
@@ -98,7 +101,7 @@ def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Ro
         again = intake.numerals.set_apart(mixed)
     intake.stop_watching_numerals()
     if training:
-        _check_spellings(intake, survey, {at: survey.names[at] for at in roles.categorical})
+        _check_spellings(intake, survey, roles.categorical)
     return survey, roles
 
 
@@ -117,7 +120,7 @@ def surveyed(
             intake.pass_over(survey.hopeless())
     except InputError:
         if model is None:  # labels taken for gaps would be the cause of a doubted label
-            _check_spellings(intake, survey, {})
+            _check_spellings(intake, survey, columns=())
         raise
     if survey.n_rows:
         return survey
@@ -128,23 +131,6 @@ def surveyed(
     why = [_reason(f"{n:,}", why) for why, n in intake.rows_left_out.items()]
     message = _("{file} has no rows left, after leaving out {rows}.")
     raise InputError(message.format(file=intake.name, rows=listed(why)))
-
-
-def fitted(preparation: Preparation, survey: Survey, roles: Roles) -> Preparation:
-    """The preparation with the fills, categories, words and scales of the surveyed rows."""
-    if isinstance(survey, SparseSurvey):
-        if not preparation.n_features:
-            first = int(survey.lowest > 0)
-            width = max(1, survey.highest + 1 - first)
-            preparation = replace(preparation, n_features=width, first_index=first)
-        if not survey.spread:
-            return preparation
-        scales = survey.scales(preparation.first_index, preparation.n_features)
-        return replace(preparation, scales=scales)
-    inputs = survey.inputs(roles)
-    centres, spreads = survey.scaling(roles, inputs)
-    width = sum(column.width for column in inputs)
-    return replace(preparation, n_features=width, inputs=inputs, centres=centres, scales=spreads)
 
 
 def _classes(intake: Intake, survey: Survey) -> tuple[list[Any], Any, Any]:
@@ -167,11 +153,10 @@ def _classes(intake: Intake, survey: Survey) -> tuple[list[Any], Any, Any]:
     return find_classes(survey.labels, options.positive, options.classes)
 
 
-def _check_spellings(intake: Intake, survey: Survey, columns: dict[int, str]) -> None:
-    """Stop if the label or one of the columns had cells merged or emptied that may be values."""
-    tallies = [(intake.label_place, intake.target_name, survey.labels)]
-    tallies += [(at, name, survey.tallies[at]) for at, name in sorted(columns.items())]
-    for at, name, tally in tallies:
+def _check_spellings(intake: Intake, survey: Survey, columns: Collection[int]) -> None:
+    """Stop if one of the columns or the label had cells merged or emptied that may be values."""
+    for at, name in intake.names_with_label(columns).items():
+        tally = survey.tally(at)
         if intake.options.case is None and (spellings := tally.doubtful()):
             message = _(
                 "In {file}, {column} has {values}, which differ only in case. Give --case keep "
@@ -179,12 +164,12 @@ def _check_spellings(intake: Intake, survey: Survey, columns: dict[int, str]) ->
             )
             values = listed([*map(quoted, spellings)])
             raise InputError(message.format(file=intake.name, column=name, values=values))
-        if intake.options.na is None and (mark := doubtful_mark(intake.blanking.met[at], tally)):
+        if intake.options.na is None and (mark := doubtful_mark(intake.gap_marks.met[at], tally)):
             message = _(
                 "In {file}, {mark} in {column} could be a missing cell, or a value like {values}. "
                 'Give --na {marks} if it is missing, or --na "{others}" if it is a value.'
             )
-            every = sorted(set().union(*intake.blanking.met.values()))
+            every = sorted(set().union(*intake.gap_marks.met.values()))
             raise InputError(
                 message.format(
                     file=intake.name, mark=quoted(mark), column=name,
@@ -197,38 +182,39 @@ def _check_spellings(intake: Intake, survey: Survey, columns: dict[int, str]) ->
 
 def _kept_case(intake: Intake, survey: Survey, roles: Roles) -> tuple[str, ...]:
     """With --case keep, every column of words; else those that declare values a case apart."""
-    tallies = {survey.names[at]: survey.tallies[at] for at in sorted(roles.categorical)}
-    tallies[str(intake.target_name)] = survey.labels
-    return tuple(
-        name
-        for name, tally in tallies.items()
-        if intake.options.case == "keep"
-        or (
-            tally.likeness is Likeness.EXACT
-            and len({*map(value_key, tally.declared)}) < len(tally.declared)
-        )
-    )
+
+    def keeps_case(tally: Tally) -> bool:
+        declared = tally.declared if tally.likeness is Likeness.EXACT else ()
+        return intake.options.case == "keep" or len({*map(value_key, declared)}) < len(declared)
+
+    names = intake.names_with_label(roles.categorical)
+    return tuple(dict.fromkeys(names[at] for at in names if keeps_case(survey.tally(at))))
 
 
 def _with_codes(intake: Intake, survey: Survey, roles: Roles) -> tuple[str, ...]:
     """The columns that write, or declare, one number in two ways."""
-    columns = [(at, survey.names[at], survey.tallies[at]) for at in sorted(roles.categorical)]
-    columns.append((intake.label_place, str(intake.target_name), survey.labels))
-    apart = intake.numerals.apart
-    return tuple(name for at, name, tally in columns if at in apart or has_codes(tally.declared))
+    return tuple(
+        name
+        for at, name in intake.names_with_label(roles.categorical).items()
+        if at in intake.numerals.apart or has_codes(survey.tally(at).declared)
+    )
 
 
 def _check_rounding(survey: Survey, roles: Roles, preparation: Preparation) -> None:
     for name, rounding in survey.rounding(roles, preparation).items():
-        if rounding.merged:
-            message = _(
-                "{column} has whole numbers too far apart to be held exactly: {first} and {second} "
-                "would become one. Use a coarser unit, or leave it out with --drop {name}."
-            )
-            first, second = rounding.merged
-            raise InputError(
-                message.format(column=name, first=first, second=second, name=quoted(name))
-            )
+        if rounding.merged is None:
+            continue
+        message = _(
+            "{column} has whole numbers too far apart to be held exactly: {first} and {second} "
+            "would become one."
+        )
+        if any(column.name == name for column in preparation.inputs):
+            advice = _("Use a coarser unit, or leave it out with --drop {name}.")
+        else:
+            advice = _("Write them with fewer digits.")
+        first, second = rounding.merged
+        said = message.format(column=name, first=first, second=second)
+        raise InputError(sentences(said, advice.format(name=quoted(name))))
 
 
 def _no_features(intake: Intake, roles: Roles) -> InputError:
@@ -244,10 +230,9 @@ def _reason(what: str, why: str) -> str:
     return _("{what} ({why})").format(what=what, why=_(why))
 
 
-def concluded(
+def with_account(
     intake: Intake, survey: Survey, roles: Roles, preparation: Preparation, classes: Array
-) -> Learnt:
-    first = first_index(preparation, survey.lowest) if isinstance(survey, SparseSurvey) else 1
+) -> Decided:
     names = intake.first.names
     missing = {
         name: survey.n_missing(at)
@@ -266,7 +251,7 @@ def concluded(
     if intake.like is None:
         said += notes.on_training(intake, survey, roles, preparation)
     else:
-        said += notes.on_novelty(survey, roles, preparation, classes, first)
+        said += notes.on_novelty(survey, roles, preparation, classes)
     account: dict[str, Any] = {
         "name": intake.name,
         "options": intake.options.to_json(),
@@ -280,5 +265,5 @@ def concluded(
         "caveats": [*notes.on_unused(intake, roles), *changes, *encoding],
     }
     mixed = {at for at in roles.features if at in survey.tallies or survey.n_missing(at)}
-    preparer = Preparer(preparation, roles, mixed, first)
-    return Learnt(roles, preparation, preparer, classes, account)
+    preparer = Preparer(preparation, roles, mixed, survey.first_index(preparation))
+    return Decided(roles, preparation, preparer, classes, account)

@@ -1,6 +1,6 @@
 """A table's cells as the matrix that a model is given."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,19 +11,8 @@ from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
 from novikoff.tables.detect.roles import Roles
 from novikoff.tables.prepare.matching import inputs_of
-from novikoff.tables.table import Table
+from novikoff.tables.table import Table, stacked_remainders, stacked_sparse
 from novikoff.util.language import _
-
-
-def missing_cells(table: Table, roles: Roles) -> Array:
-    """An empty text is not missing: it has no words."""
-    missing = np.isnan(table.numbers(roles.features))
-    for place, at in enumerate(roles.features):
-        if at in roles.text:
-            missing[:, place] = False
-        elif at in roles.categorical:
-            missing[:, place] = np.isnan(table.cells[:, at])
-    return missing
 
 
 class ColumnRun(NamedTuple):
@@ -43,7 +32,7 @@ class Preparer:
     def __init__(
         self, preparation: Preparation, roles: Roles, mixed: Collection[int], first_index: int
     ) -> None:
-        self.n_features, self.first_index = preparation.n_features, first_index
+        self.preparation, self.first_index = preparation, first_index
         self.centres = None if preparation.centres is None else np.array(preparation.centres, float)
         self.scales: Any = preparation.scales
         if not isinstance(self.scales, SparseScales | None):
@@ -106,8 +95,8 @@ class Preparer:
 
     def _codes(self, table: Table, run: ColumnRun) -> Array:
         """Each row's position among the categories, or -1 for one that training never saw."""
-        values, codes = table.column(run.at).coded()
-        return np.array(self.categories[run.at].positions([*values, run.inputs[0].fill]))[codes]
+        known = self.categories[run.at]
+        return table.column(run.at).mapped(known.position, known.position(run.inputs[0].fill))
 
     def _numbers(self, file: str, table: Table, run: ColumnRun, X: Array) -> None:
         columns = range(run.at, run.at + len(run.inputs))
@@ -132,21 +121,32 @@ class Preparer:
         if self.scales is not None:
             X /= self.scales[own]
 
-    def renumbered(self, X: Matrix) -> Matrix:
-        """The prepared rows of a sparse file, made out of X's own arrays."""
+    def from_sparse(self, tables: Sequence[Table]) -> Matrix:
+        """The prepared rows of a sparse file."""
+        X = self._renumbered(stacked_sparse(table.cells for table in tables))
+        if self.centres is None:
+            if self.scales is not None:
+                X.data = X.data / self.scales.take(X.indices)
+            return X
+        if self.scales is not None:  # a model of dense rows: centring fills every column
+            X = X.toarray()
+        remainders = stacked_remainders(tables)
+        return self.preparation.standardized(
+            X, None if remainders is None else self._renumbered(remainders)
+        )
+
+    def _renumbered(self, X: Matrix) -> Matrix:
+        """With the model's features only, numbered from 0. It is made out of X's own arrays."""
         from scipy.sparse import csr_array
 
-        first, stop = self.first_index, self.first_index + self.n_features
+        first, width = self.first_index, self.preparation.n_features
+        stop = first + width
         data, indices, starts = X.data, X.indices, X.indptr
         if X.nnz and (X.shape[1] > stop or indices.min() < first):
             known = (indices >= first) & (indices < stop)
             starts = np.concatenate(([0], known.cumsum()))[starts].astype(starts.dtype)
             data, indices = data[known], indices[known]
         indices -= first
-        if self.scales is not None and self.centres is None:
-            data = data / self.scales.take(indices)
-        X = csr_array((data, indices, starts), shape=(X.shape[0], self.n_features))
+        X = csr_array((data, indices, starts), shape=(X.shape[0], width))
         X.has_canonical_format = True
-        if self.centres is None:
-            return X
-        return (X.toarray() - self.centres) / (1.0 if self.scales is None else self.scales)
+        return X

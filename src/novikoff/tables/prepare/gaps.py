@@ -1,6 +1,5 @@
 """Which cells are missing. A mark such as NA reaches this point as a word, unless among numbers."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 
 from novikoff.data.cells import Code, Value, as_code, is_gap, parse, spelling, tidy
 from novikoff.tables.prepare.tally import SHORT_WORDS, Tally
-from novikoff.tables.read_options import several
+from novikoff.tables.read_options import comma_separated, several
 from novikoff.tables.table import Column, Table
 
 OWN_LABEL = -1  # in place of a position, for labels that are not among the columns
@@ -20,11 +19,11 @@ def marks_given(na: Any) -> tuple[str, ...] | None:
     """What was given to --na."""
     if na is None:
         return None
-    parts = re.split("[,，]", na) if isinstance(na, str) else map(spelling, several(na))
+    parts = comma_separated(na) if isinstance(na, str) else map(spelling, several(na))
     return tuple(filter(None, map(tidy, parts)))
 
 
-class Blanking:
+class GapMarks:
     """Empties the cells that hold a mark: one of the usual ones, or else one of `marks`."""
 
     def __init__(self, marks: tuple[str, ...] | None) -> None:
@@ -39,9 +38,7 @@ class Blanking:
         places = set(table.words)
         if self.numbers:
             places.update(np.flatnonzero(np.isin(table.cells, self.numbers).any(axis=0)).tolist())
-        before = {at: table.column(at) for at in places.difference(verbatim)}
-        after = {at: self.column(column, at) for at, column in before.items()}
-        return table.with_columns({at: new for at, new in after.items() if new is not before[at]})
+        return table.changed(places.difference(verbatim), self.column)
 
     def column(self, column: Column, at: int) -> Column:
         if column.declared:
@@ -58,9 +55,9 @@ class Blanking:
         for place in marks:
             self.met[at].add(spelling(words[place]))
             words[place] = ""
-        column = Column(np.where(np.isin(column.values, marks), np.nan, column.values), words)
-        is_numbers = all(word == "" or type(word) is float for word in words)
-        return Column(column.numbers()) if is_numbers else column
+        return Column(np.where(np.isin(column.values, marks), np.nan, column.values)).with_words(
+            words
+        )
 
     def _is_mark(self, word: Value) -> bool:
         if isinstance(word, Code):

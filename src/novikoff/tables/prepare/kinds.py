@@ -32,7 +32,6 @@ UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u34
 
 def plainly_text(head: Table, roles: Roles) -> bool:
     """Whether the first rows show every feature to be sentences, so that no scan need find out."""
-
     if roles.text or roles.categorical or len(head) < MANY_VALUES:
         return False
     return all(is_prose(head, at) for at in roles.features)
@@ -113,7 +112,7 @@ def is_open_ended(tally: Tally) -> bool:
 
 def _meant_as_numbers(survey: Survey, at: int) -> bool:
     """Whether a column with words in it was meant to hold numbers."""
-    n_numbers, n_words = survey.n_numbers[survey.places[at]], survey.n_words[at]
+    n_numbers, n_words = survey.n_numbers(at), survey.n_words[at]
     tally = survey.tallies[at]
     if is_open_ended(tally):
         return False
@@ -130,7 +129,7 @@ def _meant_as_numbers(survey: Survey, at: int) -> bool:
 def _useless(survey: Survey, at: int, insisted: bool) -> str | None:
     chosen = at in survey.roles.categorical
     if not survey.n_words[at] and not chosen:
-        return None if survey.n_numbers[survey.places[at]] else EMPTY
+        return None if survey.n_numbers(at) else EMPTY
     tally = survey.tallies[at]
     if not tally:
         return EMPTY

@@ -1,7 +1,6 @@
 """Where a model's columns are in another file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,11 @@ from novikoff.data.dataset import UNKNOWN, UNLABELLED
 from novikoff.data.preparation import Input, Preparation
 from novikoff.errors import InputError
 from novikoff.tables.detect.names import names_a_label, names_an_id
-from novikoff.tables.detect.roles import Roles, counts_rows
+from novikoff.tables.detect.roles import LEAST_NUMBERED_ROWS, Roles, counts_rows
 from novikoff.tables.prepare.classes import class_codes
-from novikoff.tables.read_options import ReadOptions, find_name, pick
-from novikoff.tables.table import Reader, Table
+from novikoff.tables.read_options import Like, ReadOptions, find_name, pick
+from novikoff.tables.reader import Reader
+from novikoff.tables.table import Column, Table
 from novikoff.util.language import N_, _, ngettext
 from novikoff.util.wording import listed
 
@@ -23,14 +23,24 @@ def inputs_of(preparation: Preparation) -> Sequence[Input]:
     return preparation.inputs or [Input(name) for name in preparation.features]
 
 
-def match_roles(
-    reader: Reader, head: Table, options: ReadOptions, preparation: Preparation, classes: Any
-) -> Roles:
-    if reader.sparse:
-        if not all(column.holds_numbers for column in preparation.inputs):
-            message = _("{file} holds sparse rows, but the model needs named columns.")
-            raise InputError(message.format(file=reader.name))
-        return Roles(settled=True)
+def match_roles(reader: Reader, head: Table, options: ReadOptions, like: Like) -> Roles:
+    """For a file that is read like a model's training file, from its first rows."""
+    preparation = like.preparation
+    if not reader.sparse:
+        roles = _table_roles(reader, head, options, like)
+    elif all(column.holds_numbers for column in preparation.inputs):
+        roles = Roles()
+    else:
+        message = _("{file} holds sparse rows, but the model needs named columns.")
+        raise InputError(message.format(file=reader.name))
+    if options.weights is not None:
+        roles.weights = _weights_column(reader, options.weights, preparation)
+    roles.settled = True
+    return roles
+
+
+def _table_roles(reader: Reader, head: Table, options: ReadOptions, like: Like) -> Roles:
+    preparation = like.preparation
     has_target = options.labels is None and reader.own_label is None
     given = options.target if has_target else None
     target = None if given is None else pick(given, reader.names, "--target")
@@ -38,8 +48,7 @@ def match_roles(
     if reader.named and (preparation.named or (own_names and not reader.unnamed)):
         roles = _by_name(reader, preparation, target, has_target)
     else:
-        roles = _by_position(reader, head, preparation, classes, target, has_target)
-    roles.settled = True
+        roles = _by_position(reader, head, like, target, has_target)
     inputs = list(zip(roles.features, inputs_of(preparation), strict=True))
     roles.categorical = {at for at, column in inputs if column.categories is not None}
     roles.text = {at for at, column in inputs if column.words is not None}
@@ -49,6 +58,17 @@ def match_roles(
     if roles.id is None:
         roles.id = next((at for at in others if names_an_id(reader.names[at])), None)
     return roles
+
+
+def _weights_column(reader: Reader, wanted: str | int, model: Preparation) -> int | None:
+    """A second file may lack the training file's column of weights."""
+    try:
+        at = pick(wanted, model.columns, "--weights")
+    except InputError:
+        return pick(wanted, reader.names, "--weights")
+    if reader.named and model.named:
+        return find_name(model.columns[at], reader.names)
+    return at if len(reader.names) == len(model.columns) else None
 
 
 def _by_name(reader: Reader, preparation: Preparation, target: int | None, labelled: bool) -> Roles:
@@ -73,18 +93,13 @@ def _by_name(reader: Reader, preparation: Preparation, target: int | None, label
 
 
 def _by_position(
-    reader: Reader,
-    head: Table,
-    preparation: Preparation,
-    classes: Sequence[Any],
-    target: int | None,
-    labelled: bool,
+    reader: Reader, head: Table, like: Like, target: int | None, labelled: bool
 ) -> Roles:
     """The file has the training file's columns, or only the features; and the label or not."""
-    width, label = len(reader.names), preparation.target or "label"
+    preparation, width = like.preparation, len(reader.names)
     if width < len(preparation.features):
         raise _wrong_width(reader, preparation)
-    features = list(preparation.features)
+    features, label = list(preparation.features), preparation.target or "label"
     whole = list(preparation.columns) or features
     whole = whole if label in whole else [*whole, label]
     used = {*features, label}
@@ -94,49 +109,57 @@ def _by_position(
     if target is None and labelled and len(called) == 1 and width > len(features):
         target = called[0]
     if target is not None:
-        layouts = [[*names[:target], label, *names[target:]] for names in unlabelled]
+        orders = [[*names[:target], label, *names[target:]] for names in unlabelled]
     else:
-        layouts = [whole, lean, *unlabelled] if labelled else unlabelled
+        orders = [whole, lean, *unlabelled] if labelled else unlabelled
     if reader.named and names_an_id(reader.names[0]) and preparation.id_column is None:
-        layouts = [["", *names] for names in layouts]
-    fitting = [names for names in dict.fromkeys(map(tuple, layouts)) if len(names) == width]
+        orders = [["", *names] for names in orders]
+    fitting = [names for names in dict.fromkeys(map(tuple, orders)) if len(names) == width]
     if not fitting:
         raise _wrong_width(reader, preparation)
 
-    def holds_classes(names: Sequence[str]) -> bool:
-        codes = class_codes(head.column(names.index(label)), classes, None)
-        return bool((codes != UNKNOWN).all() or (preparation.positive and (codes == 1).any()))
-
+    order = fitting[0]
     numbered = counts_rows(head.cells)[0] and 0 not in head.words
     if len(fitting) > 1:  # one has the label and the other an id
-        with_label = holds_classes(fitting[0])
-        if with_label and not numbered and len(head) < 10 and not isinstance(classes[0], str):
+        if numbered or not _holds_classes(head.column(order.index(label)), like):
+            order = fitting[1]
+        elif len(head) < LEAST_NUMBERED_ROWS and not isinstance(like.classes[0], str):
             message = _(
                 "{file} has one column more than the model's features, which could be an id or "
                 "the label. Name the label with --target, or add a header to both files."
             )
             raise InputError(message.format(file=reader.name))
-        fitting = fitting[:1] if with_label and not numbered else fitting[1:]
-    elif label in fitting[0] and target is None and not holds_classes(fitting[0]):
-        at = fitting[0].index(label)
-        codes = class_codes(head.column(at), classes, preparation.positive)
-        if numbered and len(unlabelled[0]) == width - 1:
-            fitting = [("", *unlabelled[0])]
-        elif np.isin(codes, (UNKNOWN, UNLABELLED)).all():
-            message = _(
-                "Column {n} of {file} stands where the label should, but holds none of the model's "
-                "classes ({classes}). Keep only the features ({features}), or give --target {n} if "
-                "it is the label."
-            )
-            raise InputError(
-                message.format(
-                    n=at + 1, file=reader.name, classes=listed(list(classes)),
-                    features=listed(features),
-                )
-            )  # fmt: skip
-    places = {name: at for at, name in enumerate(fitting[0])}
+    elif label in order and target is None:
+        at = order.index(label)
+        if not _holds_classes(head.column(at), like):
+            if numbered and len(unlabelled[0]) == width - 1:
+                order = ("", *unlabelled[0])
+            else:
+                _check_not_shifted(reader, head, at, like)
+    places = {name: at for at, name in enumerate(order)}
     id_column = places.get(preparation.id_column or "")
     return Roles([places[name] for name in features], places.get(label), id_column)
+
+
+def _holds_classes(column: Column, like: Like) -> bool:
+    codes = class_codes(column, like.classes.tolist(), None)
+    return bool((codes != UNKNOWN).all() or (like.preparation.positive and (codes == 1).any()))
+
+
+def _check_not_shifted(reader: Reader, head: Table, at: int, like: Like) -> None:
+    """Stop if the column in the label's place has no class of the model's at all."""
+    classes = like.classes.tolist()
+    codes = class_codes(head.column(at), classes, like.preparation.positive)
+    if np.isin(codes, (UNKNOWN, UNLABELLED)).all():
+        message = _(
+            "Column {n} of {file} stands where the label should, but holds none of the model's "
+            "classes ({classes}). Keep only the features ({features}), or give --target {n} if "
+            "it is the label."
+        )
+        features = listed(like.preparation.features)
+        raise InputError(
+            message.format(n=at + 1, file=reader.name, classes=listed(classes), features=features)
+        )
 
 
 def _wrong_width(reader: Reader, preparation: Preparation) -> InputError:
@@ -149,9 +172,3 @@ def _wrong_width(reader: Reader, preparation: Preparation) -> InputError:
     return InputError(
         message.format(file=reader.name, columns=columns, needed=needed, features=listed(features))
     )
-
-
-def first_index(preparation: Preparation, lowest: float) -> int:
-    """Where sparse indices start. Only a model from a sparse file has that stored."""
-    stored = not preparation.inputs and preparation.target is not None
-    return preparation.first_index if stored else int(np.clip(lowest, 0, 1))

@@ -65,11 +65,10 @@ def on_left_out(intake: Intake, roles: Roles) -> Iterator[str]:
 def on_gaps(
     intake: Intake, roles: Roles, filled: dict[str, int], preparation: Preparation
 ) -> Iterator[str]:
-    met = intake.blanking.met
+    met = intake.gap_marks.met
     # Among numbers, the usual marks can mean nothing else.
-    watched = roles.categorical if intake.blanking.marks is None else roles.features
-    names = {at: intake.first.names[at] for at in sorted(watched)}
-    names[intake.label_place] = str(intake.target_name)
+    watched = roles.categorical if intake.gap_marks.marks is None else roles.features
+    names = intake.names_with_label(watched)
     if marked := [at for at in names if met.get(at)]:
         marks = sorted({quoted(mark) for at in marked for mark in met[at]})
         yield _("Took {marks} in {columns} as missing; --na sets the marks that mean so.").format(
@@ -130,17 +129,15 @@ def on_merging(survey: Survey, roles: Roles) -> Iterator[str]:
 
 
 def on_numerals(intake: Intake, roles: Roles) -> Iterator[str]:
-    names = {at: intake.first.names[at] for at in sorted(roles.categorical)}
-    names[intake.label_place] = str(intake.target_name)
-    for at, name in names.items():
+    for at, name in intake.names_with_label(roles.categorical).items():
         clashes, padded = intake.numerals.clashes(at), intake.numerals.padded(at)
         if at in intake.numerals.apart:
             message = _(
                 "Kept {values} in {column} apart, as codes. If they are one value, write them "
                 "alike."
             )
-            for ways in clashes[:1]:
-                yield message.format(values=listed([*map(quoted, ways)]), column=name)
+            if clashes:
+                yield message.format(values=listed([*map(quoted, clashes[0])]), column=name)
         elif intake.like is not None and (clashes or (padded and at != intake.label_place)):
             message = _("Took {values} in {column} as numbers, as training did, not as codes.")
             values = listed([*map(quoted, clashes[0] if clashes else padded)])
@@ -165,13 +162,10 @@ def on_encoding(survey: Survey, roles: Roles, preparation: Preparation) -> Itera
         else:
             message = _("Read {column} as text: {n:,} words and stems.")
         yield message.format(column=column.name, n=column.width, found=found)
-    if rounded := _rounded(survey, roles, preparation):
+    rounding = survey.rounding(roles, preparation)
+    if rounded := [name for name in rounding if rounding[name].rounded]:
         message = _("Rounded the whole numbers in {columns} to about 16 digits.")
         yield message.format(columns=listed(rounded))
-
-
-def _rounded(survey: Survey, roles: Roles, preparation: Preparation) -> list[str]:
-    return [name for name, found in survey.rounding(roles, preparation).items() if found.rounded]
 
 
 def on_training(
@@ -200,10 +194,10 @@ def on_training(
     elif preparation.scales is not None:
         yield _("Standardized the number columns to mean 0 and deviation 1.")
     elif preparation.centres is not None:
-        for column, place in preparation.places():
-            if origin := int(preparation.centres[place.start]):
-                message = _("Measured {column} from {origin}, to keep its last digits.")
-                yield message.format(column=column.name, origin=origin)
+        for at in np.flatnonzero(preparation.centres).tolist():
+            message = _("Measured {column} from {origin}, to keep its last digits.")
+            origin = int(preparation.centres[at])
+            yield message.format(column=preparation.feature_names[at], origin=origin)
 
 
 def _on_lone_labels(tally: Tally) -> Iterator[str]:
@@ -214,7 +208,7 @@ def _on_lone_labels(tally: Tally) -> Iterator[str]:
 
 
 def on_novelty(
-    survey: Survey, roles: Roles, preparation: Preparation, classes: Array, first: int
+    survey: Survey, roles: Roles, preparation: Preparation, classes: Array
 ) -> Iterator[str]:
     """What a file has that the model never saw."""
     for at, column in zip(roles.features, preparation.inputs, strict=False):
@@ -231,6 +225,7 @@ def on_novelty(
                 n,
             ).format(n=n, column=column.name)
     if isinstance(survey, SparseSurvey):
+        first = survey.first_index(preparation)
         last = first + preparation.n_features - 1
         if survey.highest > last or survey.lowest < first:
             message = _(

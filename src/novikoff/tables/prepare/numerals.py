@@ -11,9 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from novikoff.data.cells import Code, Value, as_code
-from novikoff.tables.prepare.tally import FEW_CLASSES
+from novikoff.tables.prepare.tally import FEW_CLASSES, MAX_CHOSEN_CATEGORIES
 from novikoff.tables.table import Column
-from novikoff.util.limits import MAX_CATEGORIES
 
 
 class Numerals:
@@ -26,9 +25,8 @@ class Numerals:
             known = [value for value in self.met[at] if type(value) is float]
             if np.isin(np.ascontiguousarray(column.values), known).all():
                 return  # as in nearly every piece of a column of labels
-        values, codes = column.coded()
-        present = (values[place] for place in np.flatnonzero(np.bincount(codes + 1)[1:]).tolist())
-        if len(self.met[at]) <= 100 * MAX_CATEGORIES:  # any more are refused as categories
+        present = (value for value, times in zip(*column.counted(), strict=True) if times)
+        if len(self.met[at]) <= MAX_CHOSEN_CATEGORIES:  # any more are refused as categories
             self.met[at].update(value for value in present if type(value) in (float, Code))
 
     def padded(self, at: int) -> list[Code]:
@@ -60,11 +58,6 @@ class Numerals:
             values, codes = column.coded()
             words = [(as_code(v) or v) if type(v) is float else v for v in values]
             return replace(column, values=np.where(codes < 0, np.nan, codes), words=words)
-        if Code not in map(type, column.words or ()):
+        if column.words is None or Code not in map(type, column.words):
             return column
-        column = replace(
-            column, words=[float(v) if isinstance(v, Code) else v for v in column.words or ()]
-        )
-        if all(word == "" or type(word) is float for word in column.words or ()):
-            return replace(column, values=column.numbers(), words=None)
-        return column
+        return column.with_words([float(v) if isinstance(v, Code) else v for v in column.words])

@@ -1,10 +1,8 @@
-"""One look at every row, to learn how the columns must be prepared.
-
-Sums are taken row after row, so that they do not depend on where a file was cut into pieces.
-"""
+"""One look at every row, to learn how the columns must be prepared."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,15 +12,14 @@ from novikoff.data.preparation import Input, Preparation, SparseScales
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.tables.detect.roles import Roles
+from novikoff.tables.prepare.column_sums import ColumnSums, SparseSums
 from novikoff.tables.prepare.copies import LabelCopies
+from novikoff.tables.prepare.gaps import OWN_LABEL
 from novikoff.tables.prepare.origins import Origins, Rounding
-from novikoff.tables.prepare.tally import Tally
+from novikoff.tables.prepare.tally import MAX_CHOSEN_CATEGORIES, Tally
 from novikoff.tables.table import Table
 from novikoff.util.language import _
 from novikoff.util.limits import MAX_CATEGORIES
-
-MAX_CHOSEN_CATEGORIES = 1_000_000  # in a column that is declared to hold them, or given as such
-CANCELLED = 1e-9  # what is left of a sum of squares below this share of it is rounding
 
 Numbers = tuple[float, ...]
 
@@ -39,19 +36,19 @@ class Survey:
         keep_case: bool,
     ) -> None:
         self.names, self.roles, self.spread = names, roles, spread
-        self.n_rows, self.weight = 0, 0.0
+        self.n_rows = 0
         self.likeness = Likeness.CASED if keep_case else Likeness.LOOSE
         self.labels = Tally(self.likeness)
-        self.label_word: tuple[str, int, Value] | None = None  # the first that is not a number
+        self.label_word: tuple[str, int, Value | None] | None = (
+            None  # the first that is not a number
+        )
         self.copies: LabelCopies | None = None
         self.columns = [at for at in roles.features if at not in roles.text]
         self.places = {at: place for place, at in enumerate(self.columns)}
-        self.sums, self.squares, self.weights = np.zeros((3, len(self.columns)))
-        self.firsts = np.full(len(self.columns), np.nan)  # to keep the squares small
-        self.n_numbers = np.zeros(len(self.columns), np.int64)
+        self.sums = ColumnSums(self.columns, spread)
         self.origins = Origins([at for at in self.columns if at not in roles.categorical])
-        self.n_words: Counter[int] = Counter()
-        self.tallied_rows: Counter[int] = Counter()
+        self.n_words: Counter[int] = Counter()  # cells that could not stand among numbers
+        self.tallied_rows: Counter[int] = Counter()  # a piece with no word is not tallied
         self.first_word: dict[int, tuple[str, str]] = {}  # where it is, and what
         inputs = dict(zip(roles.features, model.inputs, strict=False)) if model else {}
         self.tallies = {
@@ -68,11 +65,19 @@ class Survey:
 
     def add(self, file: str, table: Table) -> None:
         self.n_rows += len(table)
-        self.weight += len(table) if table.weights is None else table.weights.sum()
         if (label := table.label) is not None and not self.labels.is_full:
             self.labels.add(label, table.weights)
             if label.words is not None and self.label_word is None:
-                self.label_word = _first_label_word(file, table)
+                is_word = label.mapped(lambda value: type(value) is str, False)
+                if is_word.any():
+                    row = is_word.argmax()
+                    self.label_word = (
+                        file,
+                        table.rows[row],
+                        label.take(slice(row, row + 1)).tolist()[0],
+                    )
+        if label is not None and self.roles.target is None:
+            self.origins.note_remainders(OWN_LABEL, label)
         if len(table):
             self._add_features(file, table)
 
@@ -83,39 +88,13 @@ class Survey:
             self._add_words(file, table, at)
         if self.copies is not None:
             self.copies.add(table)
-        self._add_numbers(file, table)
-        self.origins.add(table)
-
-    def _add_numbers(self, file: str, table: Table) -> None:
-        columns, weighted = self.columns, table.weights is not None
-        weights = np.ones(len(table)) if table.weights is None else table.weights
-        totals = np.zeros(table.cells.shape[1])
-        totals[columns] = self.sums
-        with np.errstate(over="ignore"):
-            cells = table.cells * weights[:, None] if weighted else table.cells
-        sums = _running(totals, cells)[columns]
-        self.n_numbers += len(table)
-        self.weights += weights.sum()
-        # Only the columns with words or gaps need a closer look.
-        for place in np.flatnonzero(~np.isfinite(sums) | np.isin(columns, list(table.words))):
-            values = table.column(columns[place]).numbers()
-            for row in table.rows[np.isinf(values)][:1]:
+        self.sums.add(table)
+        for at in self.sums.not_finite():
+            if (infinite := np.isinf(table.column(at).numbers())).any():
                 message = _("{cell} is infinite. Mend it, or empty it to have it filled.")
-                raise InputError(message.format(cell=self._cell(file, row, columns[place])))
-            gaps = np.isnan(values)
-            self.n_numbers[place] -= gaps.sum()
-            self.weights[place] -= weights[gaps].sum()
-            with np.errstate(over="ignore"):
-                sums[place] = np.append(self.sums[place], (values * weights)[~gaps]).cumsum()[-1]
-        self.sums = sums
-        if self.spread and columns:
-            values = table.numbers(columns)
-            firsts = values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])]
-            self.firsts = np.where(np.isnan(self.firsts), firsts, self.firsts)
-            with np.errstate(over="ignore"):
-                squares = np.nan_to_num(values - self.firsts) ** 2
-                squares = squares * weights[:, None] if weighted else squares
-            self.squares = _running(self.squares, squares)
+                cell = self._cell(file, table.rows[infinite.argmax()], at)
+                raise InputError(message.format(cell=cell))
+        self.origins.add(table)
 
     def _add_words(self, file: str, table: Table, at: int) -> None:
         column = table.column(at)
@@ -124,12 +103,14 @@ class Survey:
         self.tallies[at].add(column, table.weights)
         self.tallied_rows[at] += len(table)
         if column.words is not None:
-            words, codes = column.coded()
-            stray = np.array([*map(is_stray, words), False])[codes]
+            stray = column.mapped(is_stray, False)
             self.n_words[at] += int(stray.sum())
             if stray.any() and at not in self.first_word:
                 row = int(stray.argmax())
-                self.first_word[at] = self._cell(file, table.rows[row], at), str(words[codes[row]])
+                self.first_word[at] = (
+                    self._cell(file, table.rows[row], at),
+                    str(column.tolist()[row]),
+                )
 
     def _cell(self, file: str, row: int, at: int) -> str:
         column = at + 1 if self.names[at] == f"x{at + 1}" else self.names[at]
@@ -140,20 +121,36 @@ class Survey:
         full = {at for at, tally in self.tallies.items() if tally.is_full}
         return {at for at in full if self.n_words[at] > MAX_CATEGORIES and not self.roles.settled}
 
+    def tally(self, at: int) -> Tally:
+        """Of a column of categories, or of the label."""
+        return self.labels if at in (self.roles.target, OWN_LABEL) else self.tallies[at]
+
+    def n_numbers(self, at: int) -> int:
+        return int(self.sums.n_numbers[self.places[at]])
+
     def n_missing(self, at: int) -> int:
         if at not in self.places:
             return 0  # an empty text is not missing
         if at in self.roles.categorical or self.n_words[at]:
             return self.n_rows - self.tallies[at].total()
-        return self.n_rows - int(self.n_numbers[self.places[at]])
+        return self.n_rows - self.n_numbers(at)
 
     def needs_another_look(self, roles: Roles) -> bool:
         """Whether a column was taken for another kind than it has proved to be, in some piece."""
         missed = any(self.tallied_rows[at] < self.n_rows for at in roles.categorical)
         return missed or roles.text != self.roles.text
 
-    def inputs(self, roles: Roles) -> tuple[Input, ...]:
-        means = self._means().tolist()
+    def fitted(self, preparation: Preparation, roles: Roles) -> Preparation:
+        """The preparation with the fills, categories, words and scales of these rows."""
+        if overflowed := self.sums.not_finite():
+            raise _too_large(self.names[overflowed[0]])
+        inputs = self._inputs(roles)
+        centres, scales = self._scaling(roles, inputs)
+        width = sum(column.width for column in inputs)
+        return replace(preparation, n_features=width, inputs=inputs, centres=centres, scales=scales)
+
+    def _inputs(self, roles: Roles) -> tuple[Input, ...]:
+        means = self.sums.means().tolist()
 
         def input_at(at: int) -> Input:
             name = self.names[at]
@@ -169,13 +166,7 @@ class Survey:
 
         return tuple(map(input_at, roles.features))
 
-    def _means(self) -> Array:
-        for place in np.flatnonzero(~np.isfinite(self.sums) | ~np.isfinite(self.squares))[:1]:
-            message = _("The numbers in {column} are too large to add up. Scale them down.")
-            raise InputError(message.format(column=self.names[self.columns[place]]))
-        return self.sums / np.where(self.n_numbers > 0, self.weights, 1)
-
-    def scaling(self, roles: Roles, inputs: Sequence[Input]) -> tuple[Numbers | None, ...]:
+    def _scaling(self, roles: Roles, inputs: Sequence[Input]) -> tuple[Numbers | None, ...]:
         """Each prepared column's centre and scale, if any. Only numbers are moved or scaled."""
 
         def laid_out(numbers: Array, others: float) -> Numbers:
@@ -185,40 +176,46 @@ class Survey:
             ]
             return tuple(np.repeat(values, [column.width for column in inputs]).tolist())
 
-        if not self.spread:
-            if not self.origins.origins:
-                return None, None
-            found = [self.origins.origins.get(at, 0.0) for at in self.columns]
-            origins = laid_out(np.array(found), 0.0)
-            return origins if any(origins) else None, None
-        means = self._means()
-        spreads = self.squares - self.weights * np.nan_to_num(means - self.firsts) ** 2
-        means = np.where(self.squares > 0, means, np.nan_to_num(self.firsts))
-        scales = _deviations(np.where(self.squares > 0, spreads, 0), self.weight)
-        return laid_out(means, 0.0), laid_out(scales, 1.0)
+        if self.spread:
+            centres, scales = self.sums.centres_and_scales()
+            return laid_out(centres, 0.0), laid_out(scales, 1.0)
+        if not self.origins.origins:
+            return None, None
+        origins = laid_out(
+            np.array([self.origins.origins.get(at, 0.0) for at in self.columns]), 0.0
+        )
+        return origins if any(origins) else None, None
+
+    def first_index(self, preparation: Preparation) -> int:
+        """The index that the preparation's first feature has in sparse rows."""
+        return 1
 
     def rounding(self, roles: Roles, preparation: Preparation) -> dict[str, Rounding]:
         """For the label and each feature, if it has whole numbers that a float cannot hold."""
-        if not self.origins.inexact:
-            return {}
+        found = {}
+        starts = self._starts(roles, preparation) if self.origins.inexact else {}
+        for at in sorted(self.origins.inexact):
+            if at in starts:
+                name = self.names[at] if self.names else preparation.features[starts[at]]
+                centre = preparation.centres[starts[at]] if preparation.centres else 0.0
+                found[name] = self.origins.rounding(at, centre)
+            elif at in (roles.target, OWN_LABEL):
+                found[str(preparation.target)] = self.origins.rounding(at, 0.0)
+        return found
+
+    def _starts(self, roles: Roles, preparation: Preparation) -> dict[int, int]:
+        """Where each feature's prepared columns begin."""
         starts = [place.start for _input, place in preparation.places()] or range(len(self.columns))
-        centres = {
-            at: preparation.centres[start] if preparation.centres else 0.0
-            for at, start in zip(roles.features, starts, strict=True)
-        }
-        return {
-            self.names[at]: self.origins.rounding(at, centres.get(at, 0.0))
-            for at in sorted(self.origins.inexact)
-            if at in centres or at == roles.target
-        }
+        return dict(zip(roles.features, starts, strict=True))
 
 
 class SparseSurvey(Survey):
     """For sparse rows, whose columns are known only by their indices."""
 
-    lowest: float = np.inf
-    highest = 0
-    used: Array = np.zeros(0, np.int64)  # the columns that `sums` and `squares` are for
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.lowest, self.highest = np.inf, 0  # of the indices
+        self.sparse_sums = SparseSums()
 
     def _add_features(self, file: str, table: Table) -> None:
         X = table.cells
@@ -226,39 +223,39 @@ class SparseSurvey(Survey):
             self.lowest = min(self.lowest, X.indices.min())
         self.highest = max(self.highest, X.shape[1] - 1)
         if self.spread:
-            used, places = np.unique(np.concatenate([self.used, X.indices]), return_inverse=True)
-            sums, squares = np.append(self.sums, X.data), np.append(self.squares, X.data**2)
-            self.sums = np.bincount(places, sums).astype(np.float64)
-            self.squares = np.bincount(places, squares).astype(np.float64)
-            self.used = used
+            self.sparse_sums.add(X)
+        self.origins.add_sparse(table)
 
-    def scales(self, first: int, width: int) -> SparseScales:
-        """Sparse columns are not centred, since that would fill them."""
-        spreads = self.squares - self.sums**2 / self.n_rows
-        spreads = np.where(spreads > CANCELLED * self.squares, spreads, 0)
-        known = (self.used >= first) & (self.used < first + width)
-        deviations = _deviations(spreads[known], self.n_rows)
-        return SparseScales(width, self.used[known] - first, deviations)
+    def fitted(self, preparation: Preparation, roles: Roles) -> Preparation:
+        """Columns are scaled but not centred, since that would fill them."""
+        if not preparation.n_features:
+            first = int(self.lowest > 0)
+            width = max(1, self.highest + 1 - first)
+            preparation = replace(preparation, n_features=width, first_index=first)
+        first, width, sums = preparation.first_index, preparation.n_features, self.sparse_sums
+        if self.spread:
+            if overflowed := sums.not_finite():
+                raise _too_large(f"x{overflowed[0]}")
+            known = (sums.columns >= first) & (sums.columns < first + width)
+            scales = SparseScales(
+                width, sums.columns[known] - first, sums.scales(self.n_rows)[known]
+            )
+            return replace(preparation, centres=None, scales=scales)
+        origins = self.origins.of_full_columns(self.n_rows)
+        centres = (origins.get(at, 0.0) for at in range(first, first + width))
+        return replace(preparation, centres=tuple(centres) if origins else None)
+
+    def first_index(self, preparation: Preparation) -> int:
+        """Only a model from a sparse file has it stored."""
+        stored = not preparation.inputs and preparation.target is not None
+        return preparation.first_index if stored else int(np.clip(self.lowest, 0, 1))
+
+    def _starts(self, roles: Roles, preparation: Preparation) -> dict[int, int]:
+        first = self.first_index(preparation)
+        known = range(first, first + preparation.n_features)
+        return {at: at - first for at in self.origins.inexact if at in known}
 
 
-def _first_label_word(file: str, table: Table) -> tuple[str, int, Value] | None:
-    assert table.label is not None
-    values, codes = table.label.coded()
-    rows = np.flatnonzero(np.array([*(type(value) is str for value in values), False])[codes])
-    return (file, table.rows[rows[0]], values[codes[rows[0]]]) if len(rows) else None
-
-
-def _deviations(spreads: Array, n_rows: float) -> Array:
-    deviations = np.sqrt(np.maximum(spreads, 0) / n_rows)
-    return np.where(deviations > 0, deviations, 1.0)
-
-
-def _running(totals: Array, values: Array) -> Array:
-    """The totals with each row added in turn. NumPy keeps that order across C-ordered rows."""
-    rows = np.require(values, np.float64, ["C", "W"])
-    first = rows[0].copy()
-    with np.errstate(over="ignore", invalid="ignore"):
-        rows[0] += totals
-        totals = rows.sum(axis=0) if len(totals) > 1 else rows.cumsum()[-1:].copy()
-    rows[0] = first
-    return totals
+def _too_large(column: str) -> InputError:
+    message = _("The numbers in {column} are too large to add up. Scale them down.")
+    return InputError(message.format(column=column))

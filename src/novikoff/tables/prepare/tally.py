@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
-
 from novikoff.data.cells import STOPS, Key, Likeness, Value, in_order, tidy
 from novikoff.data.source import Array
 from novikoff.tables.table import Column
 from novikoff.util.limits import MAX_CATEGORIES
 
 FEW_CLASSES = 10
+MAX_CHOSEN_CATEGORIES = 1_000_000  # in a column that is declared to hold them, or given as such
 # Too short to be sure of in general, but these are never meant otherwise in another case.
 SHORT_WORDS = {"no", "ok", "on", "off", "odd", "all", "si", "sí", "ja", "да"}
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
@@ -32,9 +31,8 @@ class Tally:
         if column.declared and all(isinstance(word, str) for word in column.words or ()):
             self.likeness = Likeness.EXACT
             self.declared.update(column.words or ())
-        values, codes = column.coded()
-        counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-        totals = counts if weights is None else np.bincount(codes + 1, weights, len(values) + 1)[1:]
+        values, counts = column.counted()
+        totals = counts if weights is None else column.counted(weights)[1]
         for value, times, total in zip(values, counts.tolist(), totals.tolist(), strict=True):
             if self.is_full:
                 break

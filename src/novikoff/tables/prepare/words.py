@@ -11,6 +11,7 @@ from novikoff.data.cells import Value, spelling
 from novikoff.data.preparation import Input
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
+from novikoff.tables.formats.frames import positions_among
 from novikoff.tables.table import Table
 from novikoff.util.language import _
 
@@ -100,7 +101,7 @@ def _flat(lists: pl.Series) -> tuple[pl.Series, Array]:
 def _coded(items: pl.Series, in_order: bool = False) -> tuple[pl.Series, Array]:
     """The different items, and each item's position among them."""
     distinct = items.unique().sort() if in_order else items.unique()
-    return distinct, items.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    return distinct, positions_among(distinct, items).astype(np.int32)
 
 
 class WordCounts:

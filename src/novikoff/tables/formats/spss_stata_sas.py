@@ -8,7 +8,7 @@ import polars as pl
 from novikoff.data.cells import spelling
 from novikoff.tables.formats import isolation
 from novikoff.tables.formats.frames import FrameReader
-from novikoff.tables.formats.plain import PlainFile
+from novikoff.tables.formats.plain_file import PlainFile
 from novikoff.tables.read_options import ReadOptions
 from novikoff.util.extras import require
 from novikoff.util.language import _
@@ -22,7 +22,7 @@ def statistics_reader(file: PlainFile, kind: str, options: ReadOptions) -> Frame
     reader = FrameReader(file.name, frame.lazy, options.decimal)
     if partly:
         note = _("Read the codes of {columns}, since only some have value labels.")
-        reader.notes = [note.format(columns=listed(partly))]
+        reader.note(note.format(columns=listed(partly)))
     return reader
 
 

@@ -7,15 +7,15 @@ import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from novikoff.errors import InputError
-from novikoff.tables.table import Span
+from novikoff.tables.reader import Span
 from novikoff.util.language import _
 from novikoff.util.limits import check_expansion
 from novikoff.util.wording import system_reason
@@ -32,9 +32,13 @@ class PlainFile:
     def read(self, start: int, stop: int) -> bytes:
         with open(self.path, "rb") as file:
             if os.fstat(file.fileno()).st_size != self.size:
-                raise self._changed()
+                raise changed_meanwhile(self.name)
             file.seek(start)
             return file.read(stop - start)
+
+    def start_of_line(self, line: int) -> int:
+        with open(self.path, "rb") as file:
+            return sum(map(len, islice(file, line - 1)))
 
     def lines(self, start: int, line: int, n_bytes: int, quote: bytes = b"") -> Iterator[Span]:
         """Runs of whole lines from `start`, which is on `line`. None ends inside quotes."""
@@ -48,13 +52,14 @@ class PlainFile:
                 n_lines += _to_closing_quote(file, quote, quotes).count(b"\n")
                 stop = file.tell()
                 if stop == start:
-                    raise self._changed()
+                    raise changed_meanwhile(self.name)
                 n_lines += stop == self.size and self.read(stop - 1, stop) != b"\n"
                 yield Span(start, stop, line, n_lines, stop - start)
                 start, line = stop, line + n_lines
 
-    def _changed(self) -> InputError:
-        return InputError(_("{file} changed while it was being read.").format(file=self.name))
+
+def changed_meanwhile(file: str) -> InputError:
+    return InputError(_("{file} changed while it was being read.").format(file=file))
 
 
 def _through_line(file: IO[bytes], stop: int) -> Iterator[bytes]:
@@ -114,8 +119,10 @@ def plain_file(source: Any) -> PlainFile:
         path = Path(source).expanduser()
         try:
             with path.open("rb") as stream:
-                regular = partial(PlainFile, path.name, str(path.absolute()))
-                file = regular() if path.is_file() else spooled(path.name, chunks_of(stream))
+                if path.is_file():
+                    file = PlainFile(path.name, str(path.absolute()))
+                else:  # a pipe can be read only once
+                    file = spooled(path.name, chunks_of(stream))
         except OSError as error:
             message = _("Cannot read {file}: {cause}.")
             raise InputError(message.format(file=source, cause=system_reason(error))) from error
@@ -152,8 +159,9 @@ def as_utf8(file: PlainFile, encoding: str | None) -> tuple[PlainFile, str]:
 
 
 def _encoding(name: str, head: bytes) -> str:
+    """chardet alone will not do: it takes some valid UTF-8 for binary or for another encoding."""
     if b"\0" not in head:
-        with suppress(UnicodeDecodeError):  # the usual file, for which chardet need not be loaded
+        with suppress(UnicodeDecodeError):
             codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < CHUNK)
             return "utf-8"
         # Lines of plain numbers say nothing of the encoding, and drown the few that do.

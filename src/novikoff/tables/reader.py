@@ -1,0 +1,109 @@
+"""What every format's reader offers: the file's columns, and its rows a piece at a time."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from novikoff.data.source import Array
+from novikoff.errors import InputError
+from novikoff.tables.table import Table
+from novikoff.util.language import _
+
+
+class Span(NamedTuple):
+    """A piece of a file: from and to a byte or a row, as its reader counts."""
+
+    start: int
+    stop: int
+    first_row: int
+    n_rows: int  # of a text file, its lines
+    n_bytes: int
+
+    def rows(self) -> Array:
+        return np.arange(self.first_row, self.first_row + self.n_rows)
+
+
+class Reader(ABC):
+    """An open file, which can be read piece by piece, in any order and in any process."""
+
+    # What the file says of itself.
+    name: str
+    file: Any = None  # the `PlainFile`, unless the data came from memory
+    n_bytes: int = 0
+    names: list[str]  # empty for sparse rows
+    named: bool = False  # whether it has a header
+    unnamed: Collection[int] = ()  # columns that were given the names x1, x2, ...
+    declared: Mapping[int, Sequence[str]] = {}  # the values of columns whose file lists them
+    dates: Collection[int] = ()  # columns that the file declares to be dates
+    own_label: str | None = None  # what to call the labels, if the format keeps them apart
+    sparse: bool = False
+    typed_by_hand: bool = False  # a text table or a sheet, which may have notes and totals
+    piece_factor: int = 1  # how many times the usual size a piece must be, to be worth reading
+    notes: Sequence[str] = ()
+
+    # How its cells are wanted. `Intake` sets these as it finds out what each column is for.
+    verbatim: Sequence[int] = ()  # ids and text, which are kept as they are spelt
+    nominal: Collection[int] = ()  # categories and labels, in which a numeral may be a code
+    unwanted: Collection[int] = ()  # columns whose cells need not be read
+    every_row: bool = False  # whether a row with little or nothing in it counts, as in predicting
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes = [*self.notes, sentence]
+
+    def name_columns(self, header: Sequence[str] | None, width: int) -> None:
+        """Distinct names, with x1, x2, ... for columns that have none."""
+        given = [" ".join(cell.split()) for cell in header or [""] * width]
+        names: dict[str, None] = {}
+        for number, cell in enumerate(given, 1):
+            name = cell or f"x{number}"
+            while name in names:
+                name += f" ({number})"
+            names[name] = None
+        self.names, self.named = list(names), header is not None
+        self.unnamed = {at for at, cell in enumerate(given) if not cell}
+
+    def title(self, at: int) -> str:
+        """What to call a column in a message."""
+        return _("column {n}").format(n=at + 1) if at in self.unnamed else self.names[at]
+
+    def argument(self, at: int) -> str:
+        """How an option would name a column, as it is typed."""
+        name = self.names[at]
+        if at in self.unnamed or not re.fullmatch(r"\w[\w .()/-]{0,39}", name):
+            return str(at + 1)
+        return name if re.fullmatch(r"[\w./-]+", name) else f'"{name}"'
+
+    def row_error(self, row: int, cause: str) -> InputError:
+        return row_error(self.name, row, cause)
+
+    @abstractmethod
+    def spans(self, n_bytes: int) -> Iterator[Span]:
+        """Pieces of about that size, in order."""
+
+    @abstractmethod
+    def table(self, span: Span) -> Table: ...
+
+    def outline(self, span: Span) -> Table:
+        """At least the rows, labels and width of `table(span)`, if they can be had for less."""
+        return self.table(span)
+
+
+def row_error(file: str, row: int, cause: str) -> InputError:
+    return InputError(_("{file}, row {row}: {cause}").format(file=file, row=row, cause=cause))
+
+
+def row_spans(n_rows: int, row_bytes: float, n_bytes: int) -> Iterator[Span]:
+    step = max(1, int(n_bytes / max(row_bytes, 1)))
+    for start in range(0, n_rows, step):
+        stop = min(start + step, n_rows)
+        yield Span(start, stop, start + 1, stop - start, int((stop - start) * row_bytes))
+
+
+def unreadable(file: str, error: BaseException) -> InputError:
+    """For a file that a library's parser has refused."""
+    cause = str(error).partition("\n")[0]
+    return InputError(_("Cannot read {file}: {cause}").format(file=file, cause=cause))
