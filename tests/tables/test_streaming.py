@@ -82,6 +82,14 @@ def test_skipped_blocks_are_not_read(table, monkeypatch):
     assert len(read_pieces) <= streaming.PIECES_IN_BLOCK
 
 
+def test_the_sample_is_read_once_and_is_not_pickled(table):
+    source = stream(table)
+    n_bytes = len(pickle.dumps(source))
+    assert source.sample() is source.sample()
+    assert np.array_equal(source.sample().X, next(source.blocks(seed=0)).X)
+    assert len(pickle.dumps(source)) < n_bytes + source.sample().X.nbytes
+
+
 def test_a_copy_in_another_process_could_read_any_block(path):
     source = stream(path)
     copy = pickle.loads(pickle.dumps(source))

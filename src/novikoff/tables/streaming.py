@@ -101,12 +101,19 @@ class FileSource(Account, Source):
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         if self.n_blocks == 1:  # small data gets a thousand passes, so it is read only once
-            return iter([self._only_block][skip:])
+            return iter([self._sample][skip:])
         return ahead(self._blocks(self._groups(seed)[skip:]))
 
+    def sample(self) -> Block:
+        return self._sample
+
     @cached_property
-    def _only_block(self) -> Block:
-        return self.block(0)
+    def _sample(self) -> Block:
+        return self.block(0, seed=0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the rows that are kept, which another process can read for itself."""
+        return {name: value for name, value in vars(self).items() if name != "_sample"}
 
     def datasets(self) -> Iterator[tuple[str, Dataset]]:
         """The rows in order with their numbers and ids, and the name of the file they are in."""
