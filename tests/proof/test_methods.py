@@ -12,10 +12,12 @@ from scipy import sparse
 from novikoff import separability
 from novikoff.proof.checker.spanning import spanning_weights
 from novikoff.proof.effort import Effort
+from novikoff.proof.frame import Frame
 from novikoff.proof.sample import Overview
 from novikoff.proof.separator import Solver, find_separator
 from novikoff.proof.solvers import quasi_newton, search
 from novikoff.proof.solvers.newton import Newton
+from novikoff.proof.tolerances import ROUGH
 
 ACTIVE_SET, NEWTON = "Rows that hold the plane", "Steps of Newton's method"
 
@@ -176,3 +178,18 @@ def test_a_broad_witness_holds_only_if_it_is_true():
     level = 1.0 * (np.arange(2000) % 2)
     thin = np.column_stack([X, level, 1 - level + 1e-15 * y])
     assert not spans(thin, y, balanced(np.column_stack([X, level]), y))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_newton_alone_comes_near_the_widest_plane_in_few_steps(classes):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, 15))
+    y = (X @ random.normal(size=(15, classes))).argmax(axis=1)
+    rows, steps = source(X, y), []
+    effort = Effort(rows, None, lambda stage, done, total: steps.append(stage))
+    widening = search.Search(rows.block, classes, Frame.plain(15, 1.0), effort, ROUGH)
+    widening.method = Newton(effort)
+    widening.fit()
+    margin = widening.scored[1] / np.linalg.norm(widening.w)
+    assert 1 - 2 * ROUGH < margin / separability(X, y).margin <= 1
+    assert set(steps) == {NEWTON} and len(steps) < 40

@@ -67,7 +67,7 @@ class Overview:
 
     def require_finite(self) -> None:
         """A witness can turn up before most rows were looked at."""
-        if "spread" not in vars(self):
+        if not self.whole and "spread" not in vars(self):
             list(self.source.map(_require_finite))
 
 

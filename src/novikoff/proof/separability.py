@@ -227,6 +227,7 @@ class Separability(Decision):
     def _repr_html_(self) -> str:
         return verdict_html(self)
 
+    @one_thread()
     def _split(self, sides: Array, effort: Effort) -> str:
         if len(self.classes) == 2:
             return self.verdict

@@ -73,7 +73,6 @@ class Solver:
         few = self.n_weights <= (MOST_WIDENED if self.source.n_rows <= POOL_ROWS else SMALL)
         self.slack = WIDEST if few and not proving else ANY
 
-    @one_thread()
     def decide(self) -> Finding:
         """The cheapest proofs are tried first."""
         stages = self._by_twins, self._by_pairs, self._by_sample, self._by_all_rows, self._exactly

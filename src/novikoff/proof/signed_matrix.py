@@ -41,9 +41,9 @@ class SignedMatrix:
 
     def formed(self, sparse: bool = False) -> tuple[Matrix, Array]:
         """Z itself on the columns that it uses, and those columns."""
-        stored = self.X.size if is_sparse(self.X) else int(np.count_nonzero(self.X))
-        share = stored * min(2, self.n_classes - 1) / (len(self) * self.n_weights)
-        sparse |= self.n_weights > DENSE_WIDTH and share < DENSE_SHARE
+        if not sparse and self.n_weights > DENSE_WIDTH:
+            stored = self.X.size if is_sparse(self.X) else int(np.count_nonzero(self.X))
+            sparse = stored * min(2, self.n_classes - 1) < DENSE_SHARE * len(self) * self.n_weights
         Z = signed_rows(self.X, self.y, self.rivals, self.n_classes, sparse)
         if not sparse:
             return Z, np.arange(self.n_weights)

@@ -15,6 +15,7 @@ from novikoff.data.source import Array, Block, Matrix
 from novikoff.proof.effort import CALL, Effort, Stuck
 from novikoff.proof.signed_matrix import SignedMatrix
 from novikoff.proof.signed_rows import Demands, lengths, worst_rows
+from novikoff.proof.tolerances import ANY
 from novikoff.util.language import N_
 
 NEGLIGIBLE = 2e-14  # of the terms that a sum was made from
@@ -51,7 +52,10 @@ class ActiveSet:
         return self._multipliers[: self.size]
 
     def next_demands(self, plane: Array, pool: Block, slack: float) -> tuple[Demands, Array]:
-        return worst_rows(plane, min(max(FEWEST_NEW, plane.size), MOST_NEW), pool)
+        # A verdict is often settled by the first rows, but the widest plane has to meet them all.
+        at_once = slack < ANY and len(pool.y) <= MOST_NEW
+        count = MOST_NEW if at_once else min(max(FEWEST_NEW, plane.size), MOST_NEW)
+        return worst_rows(plane, count, pool)
 
     def take(self, rows: SignedMatrix, w: Array) -> Array:
         Z, used = rows.formed()

@@ -55,10 +55,6 @@ WEAK_KINDS = {
 }
 
 
-def verdict_word(verdict: str) -> str:
-    return _(verdict)
-
-
 def verdict_sentence(proof: Separability) -> str:
     model = _(MODELS[len(proof.classes) == 2, proof.fit_intercept])
     if proof.verdict == SEPARABLE:
@@ -88,9 +84,6 @@ class Verdict:
     pairs: bool = False
     weak: bool = False
     fewest: bool = False
-
-    def lines(self) -> tuple[Facts, list[str]]:
-        return self.headline() + self.details(), self.tables()
 
     def to_json(self) -> dict[str, Any]:
         return verdict_json(self.proof, self.data, self.pairs, self.weak, self.fewest)
