@@ -1,10 +1,13 @@
 """What is drawn agrees with what the model predicts."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from matplotlib.figure import Figure
 from matplotlib.path import Path
 from scipy import sparse
 from scipy.spatial import ConvexHull
@@ -12,10 +15,11 @@ from scipy.spatial import ConvexHull
 from novikoff import DualPerceptron, Perceptron, VotedPerceptron, generate, read, separability
 from novikoff.data.preparation import Preparation
 from novikoff.model.linear import LinearModel
+from novikoff.show.figures.drawing import draw
 from novikoff.show.geometry import charts
 from novikoff.show.geometry.charts import bound_for, proof_pictures
 from novikoff.show.geometry.drawn_rows import MOST_DRAWN, Rows
-from novikoff.show.geometry.evidence import evidence
+from novikoff.show.geometry.evidence import evidence, fewest_picture
 from novikoff.show.geometry.playback import Playback, chosen_updates
 from novikoff.show.geometry.scene import Scene
 from novikoff.show.geometry.shapes import hull
@@ -351,3 +355,21 @@ def test_the_hulls_are_those_of_qhull(rows, features):
         assert abs(corners[:, None] - points).sum(axis=2).min(axis=1).max() < 1e-9
         assert ConvexHull(corners).volume == pytest.approx(ConvexHull(points).volume)
     assert group == 1 and not marks(evidence(proof, rows_of(proof, X, y)), "class hull")
+
+
+@pytest.mark.parametrize("n_rows", [80, 1500])
+def test_captions_cover_no_row_and_every_ringed_row_is_named(n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 2))
+    y = (X[:, 0] > X[:, 1]).astype(int)
+    wrong = np.argsort(abs(abs(X[:, 0] - X[:, 1]) - 1) + abs(X.sum(axis=1)))[:4]
+    y[wrong] ^= 1
+    proof = separability(X, y)
+    picture = fewest_picture(proof, rows_of(proof, X, y))
+    ax = draw(picture, Figure((5.2, 5.6)).add_subplot())
+    ax.figure.draw_without_rendering()
+    texts = [text for text in ax.texts if text.get_gid() == "caption"]
+    for text in texts:
+        box = text.get_window_extent().padded(2)
+        assert not any(box.contains(*pixel) for pixel in ax.transData.transform(X))
+    said = " ".join([*(text.get_text() for text in texts), *picture.notes[1:]])
+    assert texts and set(map(str, wrong)) == set(re.findall(r"\d+", said))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import queue
 import re
 import signal
@@ -11,7 +12,9 @@ import threading
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 from itertools import product
+from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
@@ -22,7 +25,7 @@ from scipy.optimize import linprog
 import novikoff as nk
 from novikoff.play.board import KERNELS, MOST_POINTS, ORDERS, Board, Names, from_dataset, presets
 from novikoff.play.lesson import Lesson
-from novikoff.play.server import LARGEST_REQUEST, Playground
+from novikoff.play.server import LARGEST_REQUEST, Playground, private_link
 from novikoff.util.language import in_language
 
 PHONE, DESKTOP = 390, 1280
@@ -218,18 +221,34 @@ def test_a_port_in_use_is_named(novikoff, url):
     )
 
 
-def test_the_command_serves_a_file_until_ctrl_c(examples):
-    command = [sys.executable, "-m", "novikoff", "play", examples / "xor.csv", "--no-browser"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as server:
+def test_the_command_serves_a_file_until_ctrl_c_and_keeps_its_token_private(examples, window):
+    browser = "sh -c 'echo \"$0\" >&2' %s"  # it prints its command line
+    command = [sys.executable, "-m", "novikoff", "play", examples / "xor.csv"]
+    environment = os.environ | {"BROWSER": browser}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment, **pipes) as server:
         try:
-            page = send(server.stdout.readline().strip(), "", method="GET")[1]
+            url = server.stdout.readline().strip()
+            link = next(line for line in server.stderr if "://" in line).strip()
+            folder = Path(url2pathname(urlsplit(link).path)).parent
+            assert urlsplit(url).path not in link and folder.stat().st_mode & 0o077 == 0
+            with window(DESKTOP).new_page() as page:
+                page.goto(link, wait_until="commit")
+                page.wait_for_selector("body[data-ready]", timeout=120_000)
+                assert page.url == url and ">xor.csv</button>" in page.content()
             server.send_signal(signal.SIGINT)
             told = server.communicate(timeout=30)[1]
         finally:
             server.kill()
-    assert ">xor.csv</button>" in page and server.returncode == 0 and "Traceback" not in told
+    assert server.returncode == 0 and "Traceback" not in told and not folder.exists()
+
+
+def test_a_snap_browser_can_read_the_private_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "snap").mkdir()
+    with private_link("http://127.0.0.1:1/token/") as link:
+        assert link.startswith(f"{tmp_path.as_uri()}/novikoff-play-")
+    assert [path.name for path in tmp_path.iterdir()] == ["snap"]
 
 
 def settled(page):
