@@ -12,8 +12,8 @@ from novikoff.model.residue import Residue
 
 RESIDUE = re.compile(r"\de[-−][123]\d|10\^\{-[123]\d\}")
 BOOK = ["--points", "(3,3) +1; (4,3) +1; (1,1) -1", "--textbook", "--eta", "0.1"]
-# 0.1 + 0.2 - 0.3 leaves nothing else in the plane to compare it with.
-CYCLE = ["--points", "(0.1) +1; (0.2) +1; (0.3) -1", "--textbook", "--no-intercept"]
+# 0.1 - 0.3 + 0.1 + 0.1 leaves nothing else in the plane to compare it with.
+CYCLE = ["--points", "(0.1) +1; (0.3) -1", "--textbook", "--no-intercept"]
 
 
 def words_of(report):
@@ -36,7 +36,7 @@ def test_the_books_points_from_a_decimal_start(novikoff, tmp_path):
 
 
 def test_a_plane_that_is_all_residue(novikoff):
-    fit = ["fit", *CYCLE, "--init", "-0.1", "--max-updates", "3"]
+    fit = ["fit", *CYCLE, "--max-updates", "4"]
     assert novikoff(*fit, "--json").json()["weights"] != [0]
     assert "score = 0\n" in novikoff(*fit).stdout
 
@@ -64,6 +64,8 @@ def test_a_large_column_keeps_its_small_weight(novikoff):
     [
         ([3, 3], 0, [5e-17, 0.1, -3e-17], [0, 0.1, 0]),
         ([1e15, 1], 0, [2e-15, 1, 1], [2e-15, 1, 1]),  # a solver's weight for a large column
+        ([1e3, 1], 0, [1e-3, 1e-16, 5e-17], [1e-3, 0, 0]),
+        ([1e-3, 1e-3], 0, [1e3, 1e-13, 1e-16], [1e3, 0, 0]),
         ([1e-15, 1], 1, [2e-15, 1, 1], [2e-15, 1, 1]),  # updates on a small column
         ([1.7e15, 1], 1, [1, 1, 1], [1, 1, 1]),  # two times that differ by one
         ([3, 3], 1e-20, [3e-20, 1e-36, 1e-20], [3e-20, 0, 1e-20]),  # a tiny rate

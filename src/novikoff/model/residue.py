@@ -53,8 +53,10 @@ class Residue:
         planes = np.concatenate([w[..., used], np.asarray(b)[..., None]], axis=-1)
         with np.errstate(over="ignore"):
             reach = np.maximum(abs(planes), self.step * sizes)
-            in_score, as_multiple = (reach * sizes).max() / sizes, (reach / sizes).max() * sizes
-        planes, w = cleared(planes, np.minimum(in_score, as_multiple)), w.copy()
+            largest_term = (reach * sizes).max()
+            largest_multiple = max((reach / sizes).max(), largest_term)  # a bias could be that
+            limits = np.minimum(largest_term / sizes, largest_multiple * sizes)
+        planes, w = cleared(planes, limits), w.copy()
         w[..., used] = planes[..., :-1]
         return w, planes[..., -1][()]
 
