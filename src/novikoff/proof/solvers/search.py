@@ -76,7 +76,7 @@ class Search:
         """Solve for the whole source, of which the pool is a part. `guide` is a rough plane."""
         self._passes(source, guide)
         if self.slack < self.method.finest and not self.witness:
-            self.hand_over()
+            self.hand_over(len(self.w))  # it takes no more rows than weights to hold a plane
             self._passes(source, None)
 
     def probe(self, guide: Array, always: bool) -> None:
@@ -139,10 +139,10 @@ class Search:
             moved = True
         return moved
 
-    def hand_over(self) -> None:
+    def hand_over(self, count: int = MOST_HANDED) -> None:
         """Begin again with the active set, on the rows that a rougher method found to matter."""
         assert self.working is not None
-        heaviest = lowest(-self.method.multipliers, MOST_HANDED)
+        heaviest = lowest(-self.method.multipliers, min(count, MOST_HANDED))
         rows = self.working.take(self.method.members[heaviest])
         self.method, self.working, self.witness = ActiveSet(self.effort), None, None
         self.w[:] = 0
