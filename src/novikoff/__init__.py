@@ -1,7 +1,10 @@
 """The perceptron, with proofs."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from novikoff.released import MovedModules
 
 if TYPE_CHECKING:
     from novikoff import plot as plot
@@ -37,6 +40,8 @@ _HOMES = {
 }
 
 __all__ = [*_HOMES, "plot"]
+
+sys.meta_path.append(MovedModules())  # for pickles of the first release
 
 
 def __getattr__(name: str) -> Any:

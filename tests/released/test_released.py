@@ -1,6 +1,7 @@
 """What users stored with a release gives the same answers now."""
 
 import gzip
+import io
 import json
 import pickle
 import shutil
@@ -12,16 +13,18 @@ import joblib
 import numpy as np
 import pytest
 from released.write_pickles import answers, rows
+from released.write_results import CASES
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 
-from novikoff import load, read
+from novikoff import InputError, load, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 FOLDER = Path(__file__).parent / "e8103fb"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 MORE = pickle.loads(gzip.decompress((FOLDER / "more-pickles.gz").read_bytes()))
+RESULTS = pickle.loads(gzip.decompress((FOLDER / "results.gz").read_bytes()))
 
 
 def files(ending):
@@ -113,12 +116,30 @@ def test_a_pickled_fit_can_be_shown_again(name):
     assert fit.model_at(1).scores(X).any()
 
 
+@pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"dataset", "verdict"}))
+def test_results_that_were_pickled_by_themselves(name):
+    stored, ask = RESULTS[name], CASES[name][1]
+    result = pickle.loads(stored["pickle"])
+    again = pickle.loads(pickle.dumps(result))
+    for found in result, again, joblib.load(io.BytesIO(stored["joblib"])):
+        assert_close(ask(found), stored["answer"])
+
+
+@pytest.mark.parametrize(("name", "advice"), [("dataset", "Read its file"), ("verdict", "Call")])
+def test_what_held_a_reader_or_a_solver_is_refused(name, advice):
+    with pytest.raises(InputError, match=advice):
+        pickle.loads(RESULTS[name]["pickle"])
+    with pytest.raises(InputError, match=advice):
+        joblib.load(io.BytesIO(RESULTS[name]["joblib"]))
+
+
 def test_a_pickle_needs_nothing_imported_first():
     Path("model.pickle").write_bytes(MORE["kernel model"][0])
+    Path("trace.pickle").write_bytes(RESULTS["dual trace"]["pickle"])
     script = (
         "import pickle; "
         "print([len(pickle.load(open(name, 'rb')).__dict__) > 0 "
-        "for name in ('model.pickle', 'online.pickle')])"
+        "for name in ('trace.pickle', 'model.pickle', 'online.pickle')])"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.stdout.strip() == "[True, True]", result.stderr
+    assert result.stdout.strip() == "[True, True, True]", result.stderr

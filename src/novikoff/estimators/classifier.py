@@ -13,7 +13,7 @@ from novikoff.data.dataset import Account, Dataset
 from novikoff.data.matrix import as_matrix, is_dask, is_sparse
 from novikoff.data.problem import Problem, row_weights
 from novikoff.data.source import Array, Matrix
-from novikoff.estimators import pickles, recall, released_pickles
+from novikoff.estimators import pickles, recall
 from novikoff.fitting import fit
 from novikoff.learn.averaging import EarlierRows
 from novikoff.learn.fit import Fit
@@ -101,8 +101,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return pickles.to_pickle(super().__getstate__())
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        if pickles.STATE not in stored:
-            stored = released_pickles.migrated(stored)
         # A parameter that is newer than the pickle takes its default.
         super().__setstate__(self._defaults() | pickles.from_pickle(stored))
 

@@ -12,6 +12,7 @@ from novikoff.learn.trace import Step, Trace
 from novikoff.model.base import Model
 from novikoff.model.loading import model_type
 from novikoff.model.plain_state import fields_of, from_fields, opened, sealed
+from novikoff.released.estimators import migrated
 
 STATE = "_novikoff_state"
 TRACES = {"primal": Trace, "dual": DualTrace, "kernel": KernelTrace}
@@ -32,7 +33,10 @@ def to_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def from_pickle(stored: dict[str, Any]) -> dict[str, Any]:
     attributes = dict(stored)
-    state = opened(attributes.pop(STATE))
+    if STATE in attributes:
+        state = opened(attributes.pop(STATE))
+    else:
+        attributes, state = migrated(stored)
     for name, (_write, read) in PARTS.items():
         if (key := name.strip("_")) in state:
             attributes[name] = None if state[key] is None else read(state[key])

@@ -97,16 +97,9 @@ class Model(ABC):
         return plain_state.sealed(self.to_state())
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        state = plain_state.opened(stored) if "version" in stored else _released(stored)
-        vars(self).update(vars(self.from_state(state)))
-
-
-def _released(old: dict[str, Any]) -> dict[str, Any]:
-    """The state of a model that the first release pickled."""
-    state = old | {"preparation": plain_state.released_preparation(old["preparation"])}
-    if "support" in old:
-        state["support"] = vars(old["support"]) | {"kernel": vars(old["support"].kernel)}
-    return state
+        if "version" in stored:  # the first release stored the fields as they are
+            stored = vars(self.from_state(plain_state.opened(stored)))
+        vars(self).update(stored)
 
 
 def _first(values: Sequence[Any], most: int = 6) -> str:

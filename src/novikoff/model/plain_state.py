@@ -1,14 +1,11 @@
 """What goes into a pickle: dictionaries, lists, numbers and arrays, which name no class of ours.
 
 The code can then be rearranged without breaking what users have stored. The first release pickled
-its own objects instead; `stand_in` lets those pickles be read.
+its own objects instead; the package `released` opens those.
 """
 
-import sys
 from dataclasses import fields
-from importlib import import_module
-from types import ModuleType
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -85,32 +82,3 @@ def _unpacked(value: Any) -> Any:
         array[...] = value["rest"]
     array.put(value["places"], value["values"])
     return array
-
-
-class StandIn(tuple[Any, ...]):
-    """Takes whatever a pickle gives a class that is gone: a named tuple's items, or attributes."""
-
-    def __new__(cls, *items: Any) -> Self:
-        return super().__new__(cls, items)
-
-    def __bool__(self) -> bool:
-        return True
-
-
-def stand_in(module: str, *classes: str) -> None:
-    """Let `pickle` find these classes where the first release had them, if they are not there."""
-    try:
-        home = import_module(module)
-    except ModuleNotFoundError:
-        home = sys.modules[module] = ModuleType(module)
-    for name in classes:
-        vars(home).setdefault(name, type(name, (StandIn,), {}))
-
-
-def released_preparation(old: Any) -> dict[str, Any]:
-    """A pickled preparation of the first release, as that release's model files hold it."""
-    stored = {name: value for name, value in vars(old).items() if not name.startswith("feature")}
-    return stored | {"inputs": [vars(column) for column in old.inputs]}
-
-
-stand_in("novikoff.model.preparation", "Preparation", "Input", "NumberedNames")

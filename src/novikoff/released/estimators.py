@@ -1,4 +1,4 @@
-"""The migration of the first release's pickles, which held its internal objects.
+"""An estimator of the first release, which held its internal objects, as plain state.
 
 Each such object is read only as a bag of attributes, or as a tuple, so it does not matter whether
 `pickle` found today's class of that name or a stand-in.
@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.estimators.pickles import STATE
-from novikoff.model.plain_state import released_preparation, stand_in
+from novikoff.released import stand_in
 
 CLASSES = {
     "engine.records": ("Joint", "Penalty", "Rule", "Sides", "State"),
-    "learn.kernel_trace": ("DualTrace", "KernelTrace"),
     "learn.outcome": ("History", "Outcome"),
     "learn.recorder": ("Recorder",),
     "learn.run": ("Run",),
@@ -32,15 +30,14 @@ RULE_PARAMETERS = (
 TRACES = {"DualTrace": "dual", "KernelTrace": "kernel"}
 AVERAGED_ENDINGS = ("not_separable", "undecided")
 
-for module, classes in CLASSES.items():
-    stand_in(f"novikoff.{module}", *classes)
+stand_in(CLASSES)
 
 
-def migrated(old: dict[str, Any]) -> dict[str, Any]:
-    """An estimator's attributes, as version 2 of the plain state holds them."""
+def migrated(old: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The public attributes, and the others as version 2 of the plain state holds them."""
     public, state = dict(old), {"version": 2}
     parts: dict[str, Any] = {
-        "_preparation": lambda preparation: {"preparation": released_preparation(preparation)},
+        "_preparation": lambda preparation: {"preparation": preparation.to_json()},
         "_outcome": lambda outcome: {"outcome": outcome and _outcome(outcome)},
         "_receipt": lambda receipt: {"how_fitted": _how_fitted(receipt)},
         "_instalments": lambda online: {"instalments": online and _instalments(online)},
@@ -49,7 +46,7 @@ def migrated(old: dict[str, Any]) -> dict[str, Any]:
     }
     for name in parts.keys() & old.keys():
         state |= parts[name](public.pop(name))
-    return public | {STATE: state}
+    return public, state
 
 
 def _outcome(old: Any) -> dict[str, Any]:

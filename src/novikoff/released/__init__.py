@@ -1,0 +1,72 @@
+"""Opening the pickles of the first release, which name its internal modules and classes.
+
+A class that has only moved is found where it is now. One that is gone gets a stand-in, from which
+estimators.py takes what it needs. Every `import novikoff` loads this file, so it stays light.
+"""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, Self
+
+from novikoff.errors import InputError
+
+# Modules that are gone, and where their public classes are.
+MOVED = {
+    "learn.kernel_trace": "dual.alpha_trace",
+    "model.preparation": "data.preparation",
+    "workflows": None,
+    "workflows.certificate": "proof.certificate",
+    "workflows.experiment": "evaluate.experiment",
+    "workflows.generate": "evaluate.generate",
+    "workflows.weak": "proof.questions.separation",
+}
+# A Dataset held its file's reader, and a verdict its solver.
+REFUSED = {
+    "model.dataset": "a Dataset. Read its file again",
+    "workflows.separability": "a verdict. Call separability again",
+}
+
+
+class MovedModules:
+    """Python asks this for a module only after it has found no file."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        package, _dot, module = name.partition(".")
+        if package != "novikoff" or not (module in MOVED or module in REFUSED):
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None  # a plain module will do
+
+    def exec_module(self, module: ModuleType) -> None:
+        old = module.__name__.removeprefix("novikoff.")
+        if old in REFUSED:
+            raise InputError(f"Only novikoff 0.1.0 can open its pickle of {REFUSED[old]}.")
+        if home := MOVED[old]:
+            for name, value in vars(import_module(f"novikoff.{home}")).items():
+                if isinstance(value, type):
+                    setattr(module, name, value)
+
+
+class StandIn(tuple[Any, ...]):
+    """Takes whatever a pickle gives a class that is gone: a named tuple's items, or attributes."""
+
+    def __new__(cls, *items: Any) -> Self:
+        return super().__new__(cls, items)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def stand_in(classes: dict[str, tuple[str, ...]]) -> None:
+    """Let `pickle` find these classes in these modules, if they are no longer there."""
+    for module, names in classes.items():
+        try:
+            home = import_module(module := f"novikoff.{module}")
+        except ModuleNotFoundError:
+            home = sys.modules[module] = ModuleType(module)
+        for name in names:
+            vars(home).setdefault(name, type(name, (StandIn,), {}))
