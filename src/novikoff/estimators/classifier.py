@@ -13,6 +13,7 @@ from novikoff.data.dataset import Account, Dataset
 from novikoff.data.matrix import as_matrix, is_dask, is_sparse
 from novikoff.data.problem import Problem, row_weights
 from novikoff.data.source import Array, Matrix
+from novikoff.errors import InputError
 from novikoff.estimators import pickles, recall
 from novikoff.fitting import fit
 from novikoff.learn.averaging import EarlierRows
@@ -124,6 +125,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _options(self) -> Options:
         given = {name: getattr(self, name) for name in self._defaults()}
+        if given.get("keep") == "vote":
+            raise InputError("Votes are not one hyperplane: use VotedPerceptron.")
         return Options(**given, **self._fixed_options)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:

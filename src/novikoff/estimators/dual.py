@@ -9,7 +9,6 @@ from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
 from novikoff.estimators.classifier import Classifier
 from novikoff.learn.fit import Fit
-from novikoff.learn.options import Options
 from novikoff.model.kernel import KernelModel, finite_scores
 from novikoff.model.kernel_function import Kernel, require_finite
 from novikoff.model.linear import LinearModel
@@ -157,12 +156,6 @@ class DualPerceptron(KernelClassifier):
         require_finite(rows)
         points = kernel.basis(rows, np.arange(rows.shape[0]))
         return finite_scores(kernel.values(points, points))
-
-    def _options(self) -> Options:
-        options = super()._options()
-        if options.keep == "vote":
-            raise InputError("Votes are not one hyperplane: use VotedPerceptron.")
-        return options
 
     def _keep(self, result: Fit) -> None:
         model = self.model_ = result.model

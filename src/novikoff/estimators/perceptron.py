@@ -149,8 +149,6 @@ class Perceptron(LinearClassifier):
         sample_weight: Any = None,
     ) -> Self:
         """Train on arrays, sparse matrices, data frames, Dask data, or a Dataset from `read`."""
-        if self.keep == "vote":
-            raise InputError("Votes are not one hyperplane: use VotedPerceptron.")
         with limited_to(self.n_jobs):
             problem = self._problem(X, y, sample_weight)
             earlier = None

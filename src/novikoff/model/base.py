@@ -123,30 +123,13 @@ def as_prepared(X: Any, preparation: Preparation) -> Matrix:
             f"X has {matrix.shape[1]} features, but the model is expecting "
             f"{preparation.n_features} features as input."
         )
-    if preparation.centres is not None:
-        matrix = _centred(matrix, X, np.array(preparation.centres, np.float64))
-    return matrix if preparation.scales is None else _divided(matrix, np.array(preparation.scales))
-
-
-@np.errstate(all="ignore")
-def _centred(X: Matrix, given: Any, centres: Array) -> Matrix:
-    if is_sparse(X):
-        from scipy.sparse import csr_array
-
-        return X - csr_array(np.ones((X.shape[0], 1))) @ csr_array(centres[None])
-    centred, given = X - centres, np.asarray(given)
-    if given.dtype.kind in "iu":  # put back what a float lost of a time in nanoseconds
-        centred += (given - X.astype(given.dtype)).astype(np.int64)
-    return centred
-
-
-@np.errstate(all="ignore")
-def _divided(X: Matrix, scales: Array) -> Matrix:
-    if not is_sparse(X):
-        return X / scales
-    X = X.astype(np.float64)
-    X.data /= scales[X.indices]
-    return X
+    remainders = None
+    with np.errstate(all="ignore"):
+        if preparation.centres is not None and not is_sparse(matrix):
+            given = np.asarray(X)
+            if given.dtype.kind in "iu":  # what a float lost of a time in nanoseconds
+                remainders = (given - matrix.astype(given.dtype)).astype(np.int64)
+        return preparation.standardized(matrix, remainders)
 
 
 def _by_name(frame: Any, names: list[str], preparation: Preparation) -> Any:

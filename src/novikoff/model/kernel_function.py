@@ -157,7 +157,7 @@ class Kernel:
     @classmethod
     def from_json(cls, stored: Any, n_features: int) -> Self:
         if (name := stored["name"]) not in PARAMETERS:
-            raise ValueError(f"there is no kernel called {name!r}")
+            raise ValueError(_("there is no kernel called {name!r}").format(name=name))
         scaling = None
         if any(field in stored for field in SCALING):
             scaling = np.array([vector_from_json(stored, field, n_features) for field in SCALING])
@@ -168,7 +168,7 @@ class Kernel:
             and type(kernel.degree) is int
             and 1 <= kernel.degree <= MAX_DEGREE
         ):
-            raise ValueError("the kernel's gamma, coef0 or degree is out of range")
+            raise ValueError(_("the kernel's gamma, coef0 or degree is out of range"))
         return kernel
 
     def _raise(self, products: Array) -> None:

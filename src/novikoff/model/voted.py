@@ -17,6 +17,7 @@ from novikoff.model.kernel import Support, SupportModel, finite_scores
 from novikoff.model.kernel_function import CACHED_VALUES, require_finite, strips
 from novikoff.model.linear import line_count
 from novikoff.util.language import _, ngettext
+from novikoff.util.text import json_value
 from novikoff.util.wording import clauses
 
 MOST_VOTES = 1 << 53
@@ -89,10 +90,8 @@ class VotedModel(SupportModel):
         return 2 * shares - 1
 
     def to_json(self) -> dict[str, Any]:
-        columns = ("slots", "lines", "steps", "rivals", "votes", "start_votes")
-        arrays = {name: getattr(self, name) for name in columns}
-        lists = {name: None if array is None else array.tolist() for name, array in arrays.items()}
-        return self.support.to_json() | lists | {"fit_intercept": self.fit_intercept}
+        names = ("slots", "lines", "steps", "rivals", "votes", "start_votes", "fit_intercept")
+        return self.support.to_json() | json_value({name: getattr(self, name) for name in names})
 
     @classmethod
     def from_json(cls, fields: dict[str, Any], classes: Array, preparation: Preparation) -> Self:
