@@ -1,6 +1,7 @@
 """What the estimators share: scikit-learn's conventions over a Fit."""
 
 import warnings
+import zlib
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -12,20 +13,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from novikoff.data.dataset import Account, Dataset
 from novikoff.data.matrix import as_matrix, is_dask, is_sparse
 from novikoff.data.problem import Problem, row_weights
-from novikoff.data.source import Array, Matrix
+from novikoff.data.source import Array, ArraySource, Matrix
 from novikoff.errors import InputError
-from novikoff.estimators import pickles, recall
+from novikoff.estimators import pickles
 from novikoff.fitting import fit
 from novikoff.learn.averaging import EarlierRows
 from novikoff.learn.fit import Fit
 from novikoff.learn.loop import Onlookers
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.outcome import History, Outcome
 from novikoff.learn.run import Run
 from novikoff.learn.trace import Trace
 from novikoff.model.base import Model, as_prepared
+from novikoff.model.plain_state import from_fields
 from novikoff.util.files import PathLike
 from novikoff.util.threads import limited_to
+
+SAMPLED = 256  # values in a checksum: enough to tell a test set or another order, at no cost
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -106,11 +110,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(self._defaults() | pickles.from_pickle(stored))
 
     def _was_fitted_on(self, X: Matrix, codes: Array | None) -> bool:
-        return codes is not None and self._how_fitted["checksum"] == recall.checksum(X, codes)
+        return codes is not None and self._how_fitted["checksum"] == _checksum(X, codes)
 
     def _recall(self, X: Matrix, codes: Array | None) -> Fit:
-        """The last call of `fit`, given its rows again."""
-        return recall.RecalledFit.of(self, X, codes)
+        """The last call of `fit`, to show it. An estimator keeps no rows, so it is given them."""
+        how, model = self._how_fitted, self.model_
+        if how["checksum"] is None:
+            raise InputError("This needs a fit on rows in memory, not on a stream or Dask data.")
+        if codes is None or not self._was_fitted_on(X, codes):
+            raise InputError("Pass the very rows and labels that the model was fitted on.")
+        n_classes, ones = len(model.classes), np.ones(len(codes)) if how["weighted"] else None
+        source = ArraySource(X, codes, n_classes, ones)
+        problem = Problem(source, model.classes, model.preparation, len(codes))
+        run = Run(from_fields(Settings, how["settings"]), n_classes, X.shape[1])  # it is never run
+        run.from_zero = how["from_zero"]
+        options, alpha = from_fields(Options, how["options"]), getattr(self, "alpha_", None)
+        result = Fit(model, self._outcome, problem, options, run, alpha)
+        result.separated_for_certain = False  # the weights may have been set by hand since
+        return result
 
     def _latest_outcome(self) -> Outcome:
         check_is_fitted(self)
@@ -148,7 +165,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         onlookers = Onlookers(each_pass=_say_pass if options.verbose else None)
         result = fit(problem, options, start, onlookers, earlier)
         self._meet(X, problem)
-        self._outcome, self._how_fitted = result.outcome, recall.how_fitted(result, problem)
+        self._outcome, self._how_fitted = result.outcome, _how_fitted(result, problem)
         self.n_iter_, self.n_updates_ = result.outcome.n_passes, result.outcome.n_updates
         self.t_ = result.outcome.n_visits + 1.0
         self.converged_, self.stop_reason_ = result.converged, result.stop_reason
@@ -212,6 +229,27 @@ def labels_and_weights(data: Dataset, y: Any, sample_weight: Any) -> tuple[Any, 
         given = row_weights(sample_weight, data.n_rows)
         sample_weight = data.weights if given is None else data.weights * given
     return data.y if y is None else y, sample_weight
+
+
+def _how_fitted(result: Fit, given: Problem) -> dict[str, Any]:
+    """All that `_recall` needs beside the model, the outcome and the rows, as plain values."""
+    block = given.source.block if isinstance(given.source, ArraySource) else None
+    return {
+        "options": vars(result.options),
+        "settings": vars(result.settings),
+        "from_zero": result.run.from_zero,
+        "weighted": block is not None and block.weights is not None,
+        "checksum": None if block is None else _checksum(block.X, block.y),
+    }
+
+
+def _checksum(X: Matrix, codes: Array) -> int:
+    """Pickles hold it, so it cannot change."""
+    total = X.shape[0]
+    for values in (X.data[: X.nnz] if is_sparse(X) else X.ravel(), codes):
+        sample = values[:: len(values) // SAMPLED | 1].astype(np.float64)
+        total = zlib.crc32(sample.tobytes(), total)
+    return total
 
 
 def _say_pass(run: Run) -> None:

@@ -6,6 +6,8 @@ import numpy as np
 
 from novikoff.data.matrix import as_matrix
 from novikoff.data.source import Array, Matrix
+from novikoff.dual.expansion import Expansion
+from novikoff.dual.kernel_fit import KernelFit
 from novikoff.errors import InputError
 from novikoff.estimators.classifier import Classifier
 from novikoff.learn.fit import Fit
@@ -28,6 +30,16 @@ class KernelClassifier(Classifier):
         if self.kernel == "precomputed" and isinstance(X, np.ndarray):
             require_finite(as_matrix(X, any_layout=True))  # scikit-learn names NaN before a width
         return super()._matrix(X)
+
+    def _recall(self, X: Matrix, codes: Array | None) -> Fit:
+        fit = super()._recall(X, codes)
+        if fit.options.kernel == "linear":
+            return fit
+        model: Any = fit.model
+        rows = fit.problem.source.sample()
+        expansion = Expansion(fit.problem, model.support.kernel, rows)
+        parts = fit.outcome, fit.problem, fit.options, fit.run, fit.alpha
+        return KernelFit(model, *parts, expansion=expansion, weakest=rows)
 
 
 class DualPerceptron(KernelClassifier):
