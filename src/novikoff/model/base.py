@@ -125,8 +125,8 @@ def as_prepared(X: Any, preparation: Preparation) -> Matrix:
         )
     remainders = None
     with np.errstate(all="ignore"):
-        if preparation.centres is not None and not is_sparse(matrix):
-            given = np.asarray(X)
+        if preparation.centres is not None:
+            given = X if is_sparse(X) else np.asarray(X)
             if given.dtype.kind in "iu":  # what a float lost of a time in nanoseconds
                 remainders = (given - matrix.astype(given.dtype)).astype(np.int64)
         return preparation.standardized(matrix, remainders)
