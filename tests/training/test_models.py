@@ -1,6 +1,7 @@
 """Scoring, saving and loading."""
 
 import json
+import pickle
 import tracemalloc
 from functools import partial
 
@@ -221,6 +222,7 @@ def test_an_array_of_huge_integers_keeps_its_last_digits():
         read(pd.DataFrame({"t": times[[0, 2, 1, 5, 3, 4], 0], "label": labels}))
     )
     assert model.predict(times).tolist() == labels
+    assert model.predict(sparse.csr_array(times)).tolist() == labels
 
 
 def test_mostly_zero_weights_are_saved_sparsely(tmp_path):
@@ -230,6 +232,36 @@ def test_mostly_zero_weights_are_saved_sparsely(tmp_path):
     stored = json.loads((tmp_path / "model.json").read_text())
     assert (stored["version"], set(stored["weights"]["columns"])) == (2, {5, 1999})
     assert np.array_equal(load(tmp_path / "model.json").coef, model.coef_)
+
+
+WIDE = "1 1:2 100000:4000\n-1 2:3 5:1\n1 1:5 7:1\n-1 2:1 100000:-3000\n"
+
+
+@pytest.mark.parametrize(
+    ("estimator", "standardize"),
+    [(Perceptron(), True), (DualPerceptron(kernel="rbf", goal="predict"), False)],
+)
+def test_scales_take_room_only_for_the_columns_used(tmp_path, estimator, standardize):
+    (path := tmp_path / "wide.svm").write_text(WIDE)
+    estimator.fit(data := read(path, standardize=standardize)).save(saved := tmp_path / "m.json")
+    assert '"columns": [0, 1, 4, 6, 99999]' in saved.read_text()
+    assert max(saved.stat().st_size, len(pickle.dumps(estimator))) < 5000
+    expected = estimator.decision_function(data).tolist()
+    for model in load(saved), pickle.loads(pickle.dumps(estimator.model_)):
+        assert model.decision_function(read(path, like=model)).tolist() == expected
+        assert model.decision_function(read(path).X).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "values"),
+    [([3], [2]), ([-1], [2]), ([1, 1], [2, 2]), ([0.5], [2]), ([1], [0]), ([1], []), ([1], ["2"])],
+)
+def test_damaged_sparse_scales_are_named(tmp_path, columns, values):
+    fields = json.loads(VERSION_1)
+    fields["preparation"]["scales"] = {"columns": columns, "values": values}
+    (tmp_path / "model.json").write_text(json.dumps(fields))
+    with pytest.raises(InputError, match='"scales" is wrong'):
+        load(tmp_path / "model.json")
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])

@@ -16,6 +16,11 @@ def worth_storing_sparsely(n_values: Any, size: int) -> bool:
     return size > FEW_VALUES and n_values <= SPARSE_SHARE * size
 
 
+def commonest(values: Array) -> float:
+    """The value that most of these many share, if there is one."""
+    return float(np.median(values.flat[:: values.size // 100 or 1]))
+
+
 def weights_to_json(weights: Array) -> Any:
     """As `matrix_to_json`, in the sparse form if they are mostly zero. SciPy is not needed."""
     if not worth_storing_sparsely(np.count_nonzero(weights), weights.size):
@@ -48,6 +53,23 @@ def matrix_from_json(fields: dict[str, Any], name: str, rows: int, columns: int)
     from scipy.sparse import csr_array
 
     return as_matrix(csr_array(_csr_from_json(stored, rows, columns), shape=(rows, columns)))
+
+
+def per_column_to_json(values: Array) -> Any:
+    """A list or, if most are the same, that value and the columns that have another."""
+    columns = np.flatnonzero(values != (rest := commonest(values)))
+    if not worth_storing_sparsely(len(columns), len(values)):
+        return values.tolist()
+    return {"rest": rest, "columns": columns.tolist(), "values": values[columns].tolist()}
+
+
+def per_column_from_json(fields: dict[str, Any], name: str, width: int) -> Array:
+    if not isinstance(stored := fields[name], dict):
+        return vector_from_json(fields, name, width)
+    values, size = np.full(width, _numbers([stored["rest"]], "rest", (1,))), len(stored["values"])
+    columns = indices_from_json(stored, "columns", size, 0, width)
+    values[columns] = vector_from_json(stored, "values", size)
+    return values
 
 
 def vector_from_json(fields: dict[str, Any], name: str, length: int) -> Array:

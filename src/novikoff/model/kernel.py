@@ -19,7 +19,7 @@ from novikoff.model.json_arrays import (
     weights_from_json,
     weights_to_json,
 )
-from novikoff.model.kernel_function import Kernel, Points, require_finite, strips
+from novikoff.model.kernel_function import SCALING, Kernel, Points, require_finite, strips
 from novikoff.model.linear import line_count
 from novikoff.model.plain_state import fields_of, from_fields
 from novikoff.model.scoring import score_overflow
@@ -83,12 +83,17 @@ class SupportModel(Model):
     support: Support
 
     def to_state(self) -> dict[str, Any]:
-        support = fields_of(self.support) | {"kernel": fields_of(self.support.kernel)}
-        return super().to_state() | {"support": support}
+        kernel = fields_of(self.support.kernel)
+        if kernel["scaling"] is not None:  # line by line, since each may be mostly one value
+            kernel["scaling"] = dict(zip(SCALING, kernel["scaling"], strict=True))
+        return super().to_state() | {"support": fields_of(self.support) | {"kernel": kernel}}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        kernel = from_fields(Kernel, state["support"]["kernel"])
+        stored = dict(state["support"]["kernel"])
+        if isinstance(scaling := stored.get("scaling"), dict):
+            stored["scaling"] = np.array([scaling[part] for part in SCALING])
+        kernel = from_fields(Kernel, stored)
         support = from_fields(Support, state["support"] | {"kernel": kernel})
         return super().from_state(state | {"support": support})
 

@@ -10,7 +10,8 @@ import numpy as np
 from novikoff.data.matrix import check_finite, dense, is_sparse
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
-from novikoff.model.json_arrays import vector_from_json
+from novikoff.model.json_arrays import per_column_from_json, per_column_to_json
+from novikoff.model.linear import MAX_WEIGHTS
 from novikoff.util.language import _
 from novikoff.util.text import number
 
@@ -151,7 +152,7 @@ class Kernel:
             )
         stored = {"name": self.name} | {name: getattr(self, name) for name in PARAMETERS[self.name]}
         if self.scaling is not None:
-            stored |= zip(SCALING, self.scaling.tolist(), strict=True)
+            stored |= zip(SCALING, map(per_column_to_json, self.scaling), strict=True)
         return stored
 
     @classmethod
@@ -160,7 +161,9 @@ class Kernel:
             raise ValueError(_("there is no kernel called {name!r}").format(name=name))
         scaling = None
         if any(field in stored for field in SCALING):
-            scaling = np.array([vector_from_json(stored, field, n_features) for field in SCALING])
+            if len(SCALING) * n_features > MAX_WEIGHTS:
+                raise ValueError(_("it has more than {n:,} weights").format(n=MAX_WEIGHTS))
+            scaling = np.array([per_column_from_json(stored, part, n_features) for part in SCALING])
         kernel = cls(name, scaling=scaling, **{field: stored[field] for field in PARAMETERS[name]})
         if not (
             0 < kernel.gamma < math.inf

@@ -11,7 +11,7 @@ import numpy as np
 
 from novikoff.data.source import Array
 from novikoff.errors import InputError
-from novikoff.model.json_arrays import FEW_VALUES, worth_storing_sparsely
+from novikoff.model.json_arrays import FEW_VALUES, commonest, worth_storing_sparsely
 
 VERSION = 2  # a pickle of the first release states none
 PACKED = "packed array"
@@ -55,7 +55,7 @@ def _packed(value: Any, earlier: list[tuple[Array, Any]]) -> Any:
             return {PACKED: "copy", "of": stored}
         if value.ndim == 2 and np.array_equal(array, value[:, :-1]):
             return {PACKED: "wider", "of": stored, "last": value[:, -1].copy()}
-    rest = float(np.median(value.flat[:: value.size // 100]))
+    rest = commonest(value)
     earlier.append((value, stored := _sparsely(value, np.flatnonzero(value != rest), rest)))
     return stored
 
