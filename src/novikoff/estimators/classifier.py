@@ -1,7 +1,6 @@
 """What the estimators share: scikit-learn's conventions over a Fit."""
 
 import warnings
-import zlib
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -10,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from novikoff.data.checksums import sampled_checksum
 from novikoff.data.dataset import Account, Dataset
 from novikoff.data.matrix import as_matrix, is_dask, is_sparse
 from novikoff.data.problem import Problem, row_weights
@@ -28,8 +28,6 @@ from novikoff.model.base import Model, as_prepared
 from novikoff.model.plain_state import from_fields
 from novikoff.util.files import PathLike
 from novikoff.util.threads import limited_to
-
-SAMPLED = 256  # values in a checksum: enough to tell a test set or another order, at no cost
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -110,7 +108,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(self._defaults() | pickles.from_pickle(stored))
 
     def _was_fitted_on(self, X: Matrix, codes: Array | None) -> bool:
-        return codes is not None and self._how_fitted["checksum"] == _checksum(X, codes)
+        return codes is not None and self._how_fitted["checksum"] == sampled_checksum(X, codes)
 
     def _recall(self, X: Matrix, codes: Array | None) -> Fit:
         """The last call of `fit`, to show it. An estimator keeps no rows, so it is given them."""
@@ -239,17 +237,8 @@ def _how_fitted(result: Fit, given: Problem) -> dict[str, Any]:
         "settings": vars(result.settings),
         "from_zero": result.run.from_zero,
         "weighted": block is not None and block.weights is not None,
-        "checksum": None if block is None else _checksum(block.X, block.y),
+        "checksum": None if block is None else sampled_checksum(block.X, block.y),
     }
-
-
-def _checksum(X: Matrix, codes: Array) -> int:
-    """Pickles hold it, so it cannot change."""
-    total = X.shape[0]
-    for values in (X.data[: X.nnz] if is_sparse(X) else X.ravel(), codes):
-        sample = values[:: len(values) // SAMPLED | 1].astype(np.float64)
-        total = zlib.crc32(sample.tobytes(), total)
-    return total
 
 
 def _say_pass(run: Run) -> None:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from novikoff.data.matrix import as_matrix
+from novikoff.data.matrix import as_matrix, require_finite
 from novikoff.data.source import Array, Matrix
 from novikoff.dual.expansion import Expansion
 from novikoff.dual.kernel_fit import KernelFit
@@ -12,7 +12,7 @@ from novikoff.errors import InputError
 from novikoff.estimators.classifier import Classifier
 from novikoff.learn.fit import Fit
 from novikoff.model.kernel import KernelModel, finite_scores
-from novikoff.model.kernel_function import Kernel, require_finite
+from novikoff.model.kernel_function import Kernel
 from novikoff.model.linear import LinearModel
 
 MOST_IN_GRAM = 30_000  # rows, whose matrix takes 7 GB

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.data.matrix import is_sparse
+from novikoff.data.matrix import is_sparse, require_finite
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.model.base import Model
@@ -19,7 +19,7 @@ from novikoff.model.json_arrays import (
     weights_from_json,
     weights_to_json,
 )
-from novikoff.model.kernel_function import SCALING, Kernel, Points, require_finite, strips
+from novikoff.model.kernel_function import SCALING, Kernel, Points, strips
 from novikoff.model.linear import line_count
 from novikoff.model.plain_state import fields_of, from_fields
 from novikoff.model.scoring import score_overflow

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.data.matrix import check_finite, dense, is_sparse
+from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
 from novikoff.model.json_arrays import per_column_from_json, per_column_to_json
@@ -236,10 +236,3 @@ def strips(lines: int, width: int, most_values: int) -> Iterator[slice]:
     """0..lines in parts of about `most_values` values."""
     size = max(1, most_values // max(width, 1))
     return (slice(start, min(start + size, lines)) for start in range(0, lines, size))
-
-
-@np.errstate(all="ignore")
-def require_finite(X: Matrix, start: int = 0) -> None:
-    """A kernel can hide an infinity, as exp(-inf) does, so the rows themselves are looked at."""
-    if not math.isfinite((X.data[: X.nnz] if is_sparse(X) else X).sum()):
-        check_finite(X, start)

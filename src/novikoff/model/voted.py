@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.data.matrix import dense
+from novikoff.data.matrix import dense, require_finite
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.model.json_arrays import indices_from_json, vector_from_json
 from novikoff.model.kernel import Support, SupportModel, finite_scores
-from novikoff.model.kernel_function import CACHED_VALUES, require_finite, strips
+from novikoff.model.kernel_function import CACHED_VALUES, strips
 from novikoff.model.linear import line_count
 from novikoff.util.language import _, ngettext
 from novikoff.util.text import json_value
