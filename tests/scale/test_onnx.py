@@ -81,6 +81,12 @@ def test_labels_keep_their_type(labels, tmp_path):
     assert (label, type(label[0])) == (labels, type(labels[0]))
 
 
+def test_a_label_that_the_graph_would_round_is_refused(tmp_path):
+    model = nk.Perceptron().fit([[0], [1]], np.array([1, 2**63 + 1], np.uint64))
+    with pytest.raises(nk.InputError, match=r"below 2\^63"):
+        nk.export(model, tmp_path / "model.onnx")
+
+
 def test_a_score_of_zero_is_negative(tmp_path):
     model = nk.Perceptron(order="cyclic").fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
     nk.export(model, path := tmp_path / "model.onnx")

@@ -102,6 +102,11 @@ def test_an_endless_stream_forgets_its_history_and_nothing_else(monkeypatch):
     assert weights_of(forgetful).tolist() == weights_of(whole).tolist()
 
 
+def test_votes_are_refused():
+    with pytest.raises(InputError, match="use VotedPerceptron"):
+        Perceptron(keep="vote").partial_fit([[0], [1]], [0, 1], [0, 1])
+
+
 def test_the_first_call_needs_the_classes():
     with pytest.raises(InputError, match="classes must be passed"):
         Perceptron().partial_fit([[1]], [1])

@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 from strategies import noisy, tables
 
-from novikoff import DualPerceptron, InputError, Perceptron, load, read
+from novikoff import DualPerceptron, InputError, Perceptron, load, plot, read
 from novikoff.model import scoring
 from novikoff.model.scoring import class_positions, linear_labels, linear_scores
 
@@ -115,6 +115,18 @@ def test_a_saved_model_predicts_the_same(tmp_path, labels):
     loaded = load(tmp_path / "model.json")
     assert loaded.decision_function(X).tolist() == model.decision_function(X).tolist()
     assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
+
+
+def test_labels_past_2_to_the_63_keep_every_digit(tmp_path):
+    labels = np.array([1, 2**63 + 1], np.uint64)
+    Perceptron().fit([[0], [1]], labels).save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").predict([[0], [1]]).tolist() == [1, 2**63 + 1]
+
+
+def test_rows_without_labels_cannot_be_scored(examples):
+    model = Perceptron().fit(read(examples / "book.dat"))
+    with pytest.raises(InputError, match=r"new\.csv has no labels"):
+        model.score(read(examples / "new.csv", like=model))
 
 
 def test_a_loaded_model_matches_a_frames_columns_by_name(tmp_path):
@@ -271,3 +283,12 @@ def test_the_gram_matrix_is_scikit_learns(kernel, store):
     model = DualPerceptron(kernel=kernel, gamma=0.3, order="cyclic", max_iter=2).fit(store(X), y)
     expected = pairwise_kernels(X, metric=kernel, filter_params=True, gamma=0.3)
     assert model.gram(store(X)) == pytest.approx(expected)
+
+
+def test_a_kernel_fit_is_replayed_from_its_rows_unless_it_was_capped():
+    X, y = noisy(30, 2)
+    model = DualPerceptron(kernel="rbf", order="cyclic", max_iter=2, trace=True).fit(X, y)
+    replayed = model._recall(X, y.astype(np.int32)).model_at(model.n_updates_)
+    assert replayed.decision_function(X) == pytest.approx(model.decision_function(X))
+    with pytest.raises(InputError, match="max_support"):
+        plot.animate(model.set_params(max_support=3).fit(X, y), X, y)

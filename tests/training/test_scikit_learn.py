@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from strategies import noisy, tables
 
-from novikoff import Perceptron
+from novikoff import Perceptron, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -135,6 +135,22 @@ def test_frames_and_any_labels(library, labels):
     assert model.predict(frame).tolist() == [labels[k] for k in (1, 1, 0)]
     with pytest.raises(ValueError, match="feature names"):
         model.predict(frame[["b", "a"]])
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def test_a_new_estimator_takes_weights_that_are_set_by_hand(store, tmp_path):
+    X, y = noisy(40, 3)
+    ours, theirs = (kind(shuffle=False) for kind in (Perceptron, linear_model.Perceptron))
+    for model in ours, theirs:
+        model.coef_, model.intercept_ = np.array([[1.0, -2, 3]]), np.array([0.5])
+        model.classes_ = np.array([0, 1])
+    with pytest.raises(ValueError, match="expecting 3 features"):
+        ours.predict(store(X[:, :2]))
+    ours.save(tmp_path / "model.json")
+    for model in ours, pickle.loads(pickle.dumps(ours)), load(tmp_path / "model.json"):
+        assert model.predict(store(X)).tolist() == theirs.predict(X).tolist()
+    ours.partial_fit(store(X), y)
+    assert np.array_equal(weights_of(ours), weights_of(theirs.partial_fit(X, y)))
 
 
 def test_sparsify_keeps_predictions():

@@ -40,7 +40,9 @@ app = typer.Typer(
 )
 for _name in COMMANDS:
     _command = getattr(import_module(f"novikoff.cli.{_name}"), _name)
-    app.command(_name, cls=usage.TranslatedCommand)(with_option_groups(_command))
+    _summary = (_command.__doc__ or "").split("\n\n")[0]  # which Typer would cut short in its list
+    _register = app.command(_name, cls=usage.TranslatedCommand, short_help=_summary)
+    _register(with_option_groups(_command))
 
 
 def _show_version(asked: bool) -> None:

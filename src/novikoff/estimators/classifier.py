@@ -32,6 +32,7 @@ from novikoff.util.threads import limited_to
 
 class Classifier(ClassifierMixin, BaseEstimator):
     _fixed_options: ClassVar[dict[str, Any]] = {}
+    _from_file = False  # whether it was fitted on what `read` returned
     model_: Model
     n_jobs: int | None
 
@@ -60,6 +61,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The share of rows predicted rightly. A Dataset brings its own labels and weights."""
         if isinstance(X, Dataset):
             y, sample_weight = labels_and_weights(X, y, sample_weight)
+            if y is None:
+                raise InputError(f"{X.name} has no labels to score against.")
         if is_dask(X):
             from sklearn.metrics import accuracy_score
 

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from novikoff.data.matrix import as_matrix, require_finite
 from novikoff.data.source import Array, Matrix
@@ -144,12 +145,14 @@ class DualPerceptron(KernelClassifier):
 
     @property
     def coef_(self) -> Array:
+        check_is_fitted(self)
         if not isinstance(self.model_, LinearModel):
             raise AttributeError("coef_ exists only with the linear kernel: see dual_coef_.")
         return self.model_.coef
 
     @property
     def dual_coef_(self) -> Array:
+        check_is_fitted(self)
         if not isinstance(self.model_, KernelModel):
             raise AttributeError("With the linear kernel, see alpha_ and coef_.")
         return self.model_.dual_coef

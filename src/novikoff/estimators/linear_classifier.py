@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Matrix
 from novikoff.estimators import sparse_rows
 from novikoff.estimators.classifier import Classifier
@@ -22,7 +23,7 @@ UNLIMITED = nullcontext()
 
 
 class LinearClassifier(Classifier):
-    _instalments: Instalments | None  # the run that `partial_fit` would go on with
+    _instalments: Instalments | None = None  # the run that `partial_fit` would go on with
 
     # `partial_fit` drops these two, and they are worked out when next asked for: a row then costs
     # what it holds, however wide the model is.
@@ -33,6 +34,15 @@ class LinearClassifier(Classifier):
     @cached_property
     def intercept_(self) -> Any:
         return self._run_weights()[:, -1].copy()
+
+    # Training sets these two. Weights that were set by hand on a new estimator come without them.
+    @cached_property
+    def n_features_in_(self) -> int:  # type: ignore[override]
+        return np.shape(self.coef_)[1]
+
+    @cached_property
+    def _preparation(self) -> Preparation:  # type: ignore[override]
+        return Preparation.plain(self.n_features_in_)
 
     @property
     def model_(self) -> LinearModel:  # type: ignore[override]

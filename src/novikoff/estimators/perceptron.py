@@ -77,7 +77,7 @@ class Perceptron(LinearClassifier):
     loss, learning_rate, power_t, epsilon = "perceptron", "constant", 0.5, 0.1
 
     _rule: dict[str, Any]  # the parameters of that run
-    _origin: resuming.Origin | None  # of the weights of `fit`, until `partial_fit` has gone on
+    _origin: resuming.Origin | None = None  # of the weights of `fit`, until `partial_fit` goes on
 
     def __init__(
         self,
@@ -179,6 +179,7 @@ class Perceptron(LinearClassifier):
         if instalments is not self._instalments:  # only now, so that refused rows change nothing
             self._instalments, self._rule = instalments, self._parameters()
             self.classes_, self._origin = instalments.classes, None
+            self.n_updates_, self.t_ = getattr(self, "n_updates_", 0), getattr(self, "t_", 1.0)
         self.__dict__.pop("coef_", None)
         self.__dict__.pop("intercept_", None)
         self._outcome = None  # type: ignore[assignment]
@@ -222,12 +223,10 @@ class Perceptron(LinearClassifier):
     def _origin_now(self) -> resuming.Origin:
         if self._instalments is not None:
             return resuming.origin_now(self._instalments)
-        assert self._origin is not None
-        return self._origin
+        return self._origin or resuming.Origin()
 
     def _begun(self, X: Any, classes: Any) -> tuple[Matrix, Instalments]:
         self._meet(X, Problem.declared(X, classes))
-        self._instalments, self.n_updates_, self.t_ = None, 0, 1.0
         return as_prepared(X, self._preparation), self._new_run(None, resuming.Origin())
 
     def _resumed(self) -> Instalments:

@@ -46,4 +46,5 @@ def _classes(stored: Any) -> Array:
         or len(set(stored)) < max(2, len(stored))
     ):
         raise ValueError(_('"classes" should be two or more different labels of one type'))
-    return np.array(stored)
+    classes = np.array(stored)  # which makes floats of 1 and 2^63 together
+    return classes if classes.tolist() == stored else np.array(stored, object)

@@ -74,8 +74,8 @@ def add_outputs(graph: Graph, model: Model, X: str) -> None:
 
 def labels_of(model: Model) -> Array:
     labels = np.array(model.classes.tolist())
-    if labels.dtype.kind not in "Ubif":
-        raise InputError("Only labels that are text, numbers or booleans can be exported.")
+    if labels.dtype.kind not in "Ubif" or labels.tolist() != model.classes.tolist():
+        raise InputError("Only text, booleans, and numbers below 2^63 can be exported as labels.")
     return labels.astype(object) if labels.dtype.kind == "U" else labels
 
 
