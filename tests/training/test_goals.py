@@ -184,3 +184,12 @@ def test_a_value_that_is_no_number_is_named_by_its_own_column_among_empty_ones(a
     X = sparse.csr_array(([1.0, 2.0, np.nan], ([0, 1, 2], [5, 900, 25_000])), (3, 30_000))
     with pytest.raises(InputError, match="row 2, column 25000"):
         ask(X, [0, 1, 1])
+
+
+@pytest.mark.parametrize("kind", ["uniform", "exponential"])
+def test_a_rare_column_is_not_scaled_by_the_one_small_value_in_the_sample(kind):
+    random, n, width, stored = np.random.default_rng(0), 20_000, 100_000, 50
+    values, columns = getattr(random, kind)(size=n * stored), random.integers(0, width, n * stored)
+    X = sparse.csr_array((values, columns.astype("i4"), np.arange(n + 1, dtype="i4") * stored))
+    y = X @ random.normal(size=X.shape[1]) > 0
+    assert Perceptron().fit(X, y).score(X, y) > 0.99

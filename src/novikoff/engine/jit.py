@@ -72,7 +72,7 @@ def interpreted(function: Function, *arguments: Any) -> Any:
     token, began = _uncompiled.set(True), time.perf_counter()
     try:
         with np.errstate(all="ignore"):
-            return function(*arguments)
+            return getattr(function, "py_func", function)(*arguments)
     finally:
         _uncompiled.reset(token)
         _seconds_to_spare -= time.perf_counter() - began

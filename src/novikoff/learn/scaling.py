@@ -20,7 +20,13 @@ from novikoff.data.matrix import (
 )
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.engine import records
-from novikoff.engine.columns import gather_scaled, gather_scaled_sparse, sum_deviations
+from novikoff.engine.columns import (
+    REACH,
+    gather_scaled,
+    gather_scaled_sparse,
+    robust_spread,
+    spaced_rows,
+)
 from novikoff.engine.orders import draw_order
 from novikoff.engine.rows import Sparse, as_rows
 from novikoff.util.threads import ahead
@@ -28,14 +34,12 @@ from novikoff.util.threads import ahead
 # Of a typical scaled row with its constant 1: b then learns fast enough, and does not wander.
 SQUARED_LENGTH = 10.0
 LONG_ROW = 8  # times that: no update moves its own row's score by more
-REACH = 8.0  # in deviations. Values beyond it, at most one in 64, are left out of the spread
 RAREST_SHARE = 0.1  # a rarer column is scaled as if it were this common, lest it dominate
 POOLED_COLUMNS, ALIKE = 100, 8.0  # so many, with values within this factor, share one unit
+FEW_VALUES = 8  # in the sample: too few to tell the size of a column
 CONSTANT = 1e-14  # a spread this small beside the mean, or the median spread, is rounding
 NEGLIGIBLE = 1e-5  # as is one this far below nine columns in ten, such as an embedding's dead ones
-MOST_ROUNDS, SETTLED = 8, 4.0  # the spreads are measured again until none shrinks by this factor
 
-SAMPLE_VALUES, FEWEST_SAMPLED, MOST_SAMPLED = 200_000, 500, 10_000
 SMALL_VALUES = 500_000  # fewer do not repay compiling another sweep, for single precision
 WHOLE_VALUES = 1 << 25  # more are never copied at once
 BLOCK_ROWS = 10_000
@@ -63,10 +67,10 @@ class Scaling:
     def of(cls, source: Source, centred: bool) -> "Scaling":
         """From a sample. Columns that are mostly zero are not centred, so sparse rows stay so."""
         block = source.sample()
-        chosen = _sample(block.X)
+        chosen = spaced_rows(block.X)
         with np.errstate(all="ignore"):
-            centre, deviation, share = _measure(block, chosen, centred)
-            variance, deviation = share * deviation**2, _pooled(deviation, share)
+            centre, deviation, share = robust_spread(block, chosen, centred)
+            variance, deviation = share * deviation**2, _pooled(deviation, share, len(chosen))
         spread = deviation * np.sqrt(np.maximum(share, RAREST_SHARE))
         varies = spread > CONSTANT * np.abs(centre)
         usual = 1.0
@@ -149,56 +153,17 @@ class Scaling:
         return csr_array(tuple(out), (len(chosen), X.shape[1]))
 
 
-def _sample(X: Matrix) -> Array:
-    """Evenly spaced rows: the emptier they are, the more."""
-
-    def spaced(count: int) -> Array:
-        return np.linspace(0, X.shape[0] - 1, min(X.shape[0], count)).astype(np.uint32)
-
-    few = spaced(16)
-    if is_sparse(X):
-        spans = zip(X.indptr[few].tolist(), X.indptr[few + 1].tolist(), strict=True)
-        values = int(np.count_nonzero(np.concatenate([X.data[a:b] for a, b in spans])))
-    else:
-        values = int(np.count_nonzero(X[few]))
-    return spaced(min(max(SAMPLE_VALUES * len(few) // (values + 1), FEWEST_SAMPLED), MOST_SAMPLED))
-
-
-def _measure(block: Block, chosen: Array, centred: bool) -> tuple[Array, Array, Array]:
-    """Each column's centre, the share of rows that are off it, and their typical deviation."""
-    rows, n, width = as_rows(block.X), len(chosen), block.X.shape[1]
-    centre, deviation = np.zeros(width), np.full(width, np.inf)
-    for round_number in range(MOST_ROUNDS):
-        sums = np.zeros((4, width))
-        sum_deviations(rows, chosen, centre, REACH * deviation, sums)
-        counts, totals, largest, others = sums
-        if not np.isfinite(totals.sum() + others.sum()):
-            raise overflow(block.X, block.start)
-        if round_number == 0:
-            full = centred & (counts > n / 2)
-            share, zeros = np.where(full, 1.0, counts / n), (n - counts) * full
-        counts = np.maximum(counts + zeros, 1)
-        others += zeros * centre**2
-        # Among few values even the wildest is within reach, so the largest is held to the others.
-        bound = np.where(others > 0, REACH**2 * others / np.maximum(counts - 1, 1), np.inf)
-        before, deviation = deviation, np.sqrt((others + np.minimum(largest, bound)) / counts)
-        shift = full * np.clip((totals - zeros * centre) / counts, -deviation, deviation)
-        centre = centre + shift
-        # Another round changes nothing unless it has a new centre, or leaves out more values.
-        shrank = (SETTLED * deviation < before) & (largest > (REACH * deviation) ** 2)
-        if not (shrank | (SETTLED * np.abs(shift) > deviation)).any():
-            break
-    return centre, deviation, share
-
-
-def _pooled(deviation: Array, share: Array) -> Array:
+def _pooled(deviation: Array, share: Array, n_rows: int) -> Array:
     """Mostly-zero columns of like values, such as weighted words, keep their proportions."""
     mostly_zero = (share > 0) & (share <= 0.5)
     if (count := np.count_nonzero(mostly_zero)) < POOLED_COLUMNS:
         return deviation
     low, usual, high = np.sort(deviation[mostly_zero])[[count // 10, count // 2, -count // 10]]
     alike = (high < ALIKE * low) & (deviation < ALIKE * usual) & (usual < ALIKE * deviation)
-    return np.where(mostly_zero & alike, usual, deviation)
+    # A few values may be small by chance. They would earn a huge weight, which the column's other
+    # values then get in full, since prediction clips nothing.
+    small_by_chance = (share < FEW_VALUES / n_rows) & (deviation < usual)
+    return np.where(mostly_zero & (alike | small_by_chance), usual, deviation)
 
 
 def scaled(source: Source, scaling: Scaling, passes: int) -> Source:

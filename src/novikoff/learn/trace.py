@@ -249,7 +249,7 @@ class Trace(Sequence[Step]):
         cells = [[_brief(value) for value in fields.values()] for fields in table]
         if cut:
             cells.insert(FIRST_SHOWN, ["..."] * len(cells[0]))
-        return [_heading(name) for name in table[0]], cells
+        return [heading(name) for name in table[0]], cells
 
     def _vectors(self, row_numbers: RowNumbers | None = None) -> dict[str, Any]:
         """The fields of a Step that the tables show, and the names of their columns."""
@@ -308,7 +308,8 @@ class Trace(Sequence[Step]):
         )
 
 
-def _heading(name: str) -> str:
+def heading(name: str) -> str:
+    """For one of `Trace.fields`, in the user's language."""
     headings = {
         "update": pgettext("trace", "update"), "pass": pgettext("trace", "pass"),
         "row": pgettext("trace", "row"), "label": pgettext("trace", "label"),
