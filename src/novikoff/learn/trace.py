@@ -9,6 +9,7 @@ import numpy as np
 
 from novikoff.data.matrix import stacked
 from novikoff.data.source import Array, Matrix
+from novikoff.data.spread import inverse, magnitudes
 from novikoff.engine import jit
 from novikoff.engine.rows import as_rows
 from novikoff.engine.update import replay
@@ -148,8 +149,10 @@ class Trace(Sequence[Step]):
 
     def shown(self, steps: Iterable[Step]) -> list[Step]:
         """The Steps as tables print them, with zero for what rounding left of zero."""
-        largest_step = abs(self.changes).max(initial=0) * self.unit
-        residue = Residue(None if self.units else self.row_values, largest_step)
+        residue = Residue(self.row_values, abs(self.changes).max(initial=0) * self.unit)
+        if self.units is not None and self.row_values is not None:
+            centre, scale = self.units  # the weights are shown for the rows before scaling
+            residue = Residue((magnitudes(self.row_values) * inverse(scale, 0) + abs(centre))[None])
         largest_score = abs(self.scores).max(initial=0)
 
         def tidy(step: Step) -> Step:
