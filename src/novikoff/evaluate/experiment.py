@@ -17,9 +17,8 @@ from novikoff.data.source import Array, ArraySource, Block, Progress, Source
 from novikoff.errors import InputError
 from novikoff.fitting import fit
 from novikoff.learn.loop import Onlookers
-from novikoff.learn.options import Options
+from novikoff.learn.options import Options, Settings
 from novikoff.learn.repeats import RESULT, can_repeat, repeated
-from novikoff.learn.settings import Settings
 from novikoff.model.base import as_prepared
 from novikoff.model.confusion import evaluate_block
 from novikoff.util.language import _
