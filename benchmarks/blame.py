@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_predict
 
 from benchmarks import real
 from benchmarks.harness import Result, race
-from novikoff import read, separability, suspects
+from novikoff import generate, read, separability, suspects
 from novikoff.data.matrix import dense
 from novikoff.util.blas import one_thread
 
@@ -81,6 +81,9 @@ def fewest(seed, quick):
         tables[name.split("/")[1]] = dense(data.X), data.codes
     n = 10_000 if quick else 100_000
     tables["planted, 50 labels flipped"] = clear_margin(n, 20, seed, 50)
+    # A plane has room to tilt in so wide a gap, which makes the count harder to prove.
+    wide = generate(n, 20, margin=1, noise=50 / n, seed=seed)
+    tables["the same with a wide margin"] = wide.X, wide.y > 0
     ours = [by_novikoff(table) for table in tables.values()]
     solve = partial(by_milp, 2.0 if quick else SOLVER_SECONDS)
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:

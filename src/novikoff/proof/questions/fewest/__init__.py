@@ -21,6 +21,7 @@ from novikoff.proof.questions.fewest.witnesses import Witness
 from novikoff.proof.separator import find_separator
 from novikoff.util.blas import one_thread
 from novikoff.util.language import _
+from novikoff.util.text import json_value
 
 BASE_WORK, PASSES = 5e10, 600  # the default budget: some seconds, and enough for one annealing
 ABOVE_SHARE = 0.4  # of the work, while both ends can move
@@ -59,7 +60,7 @@ class Fewest:
     def to_json(self) -> dict[str, Any]:
         """Plain values. Rows count from 0."""
         names = ("at_least", "at_most", "exact", "interrupted", "rows", "coef", "intercept")
-        return {name: np.asarray(getattr(self, name)).tolist() for name in names}
+        return json_value({name: getattr(self, name) for name in names})
 
     def claims(self) -> dict[str, Any]:
         """What a certificate holds under `fewest`."""
@@ -67,9 +68,9 @@ class Fewest:
             "at_least": self.at_least,
             "at_most": self.at_most,
             "plane": self.plane.tolist(),
-            "witnesses": [_listed(vars(witness)) for witness in self.witnesses],
+            "witnesses": [json_value(vars(witness)) for witness in self.witnesses],
             "cases": [
-                _listed(case._asdict()) if isinstance(case, checker.Packing) else case
+                json_value(case._asdict()) if isinstance(case, checker.Packing) else case
                 for case in self.cases
             ],
         }
@@ -153,7 +154,3 @@ def _widened(above: Above) -> list[Array]:
     budget = BASE_WORK / 5 + PASSES * rows.pass_work()
     plane = find_separator(kept, fit_intercept=rows.fit_intercept, budget=budget).plane
     return [] if plane is None or plane.dtype == object else [plane]
-
-
-def _listed(arrays: dict[str, Array]) -> dict[str, list[Any]]:
-    return {name: values.tolist() for name, values in arrays.items()}

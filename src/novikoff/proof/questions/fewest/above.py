@@ -24,6 +24,7 @@ STAGES = (
     (0.5, 1e-10),
     (1, 1e-11),
 )  # q, ridge
+SMOOTH_STAGES = 3  # in these the plane follows the bulk of the rows, and tilts for no single one
 STAGE_STEPS = 100
 WHITENED_COLUMNS = 1024
 WALK_WEIGHTS, WALK_ROWS, WALK_STEPS = 400, 2000, 40  # the last is for each weight
@@ -41,6 +42,7 @@ class Above:
         majority = int(np.bincount(rows.y, rows.weights).argmax())
         constant[min(majority, len(constant) - 1), -1] = 1 if majority or len(constant) > 1 else -1
         self.offer(constant)
+        self.smooth_lead = self.lead  # to be that of the first plane that the smooth stages give
         self.report: Callable[[], None] = lambda: None  # called during a long annealing
         self._whitening = _whitening(rows)
         self._loss_work = 50 * CALL + 2 * rows.pass_work() + 600 * self.W.size
@@ -71,10 +73,12 @@ class Above:
         options = {"maxfun": int(min(STAGE_STEPS, affordable)), "gtol": 1e-9}
         V = np.zeros(self.rows.shape).ravel()
         for stage, (q, ridge) in enumerate(STAGES):
-            weights = first_weights if stage < 3 else self.rows.weights
+            weights = first_weights if stage < SMOOTH_STAGES else self.rows.weights
             given = (weights / weights.sum(), q, ridge * stiffness)
             V = minimize(self._loss, V, given, "L-BFGS-B", jac=True, options=options).x
             self.offer(W := self._unwhitened(V))
+            if stage == SMOOTH_STAGES - 1 and first_weights is self.rows.weights:
+                self.smooth_lead = self.rows.leads(W)[0]
         return W
 
     def _unwhitened(self, V: Array) -> Array:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from novikoff.data.identical import first_copies
+from novikoff.data.labels import leads
 from novikoff.data.matrix import check_finite, dense, is_sparse
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.proof import checker
@@ -57,13 +58,7 @@ class Distinct:
     def leads(self, W: Array, rows: Array | None = None) -> tuple[Array, Array]:
         """By how much each row's class leads its best rival, and that rival."""
         A, y = (self.A, self.y) if rows is None else (self.A[rows], self.y[rows])
-        if len(W) == 1:
-            return (A @ W[0]) * (2 * y - 1), 1 - y
-        scores, every = A @ W.T, np.arange(len(y))
-        own = scores[every, y]
-        scores[every, y] = -np.inf
-        rivals = scores.argmax(axis=1)
-        return own - scores[every, rivals], rivals
+        return leads(A @ W.T, y)
 
     def settled(self, at_least: float, at_most: float) -> bool:
         """Whether no count of errors lies from the first up to the second."""

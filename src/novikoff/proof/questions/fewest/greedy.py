@@ -1,6 +1,6 @@
-"""A first lower end: witnesses that are taken one by one, each from the rows that are left."""
+"""Witnesses that are packed one by one, each from the rows that are left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,23 +9,42 @@ from novikoff.data.identical import first_copies
 from novikoff.data.source import Array
 from novikoff.proof.checker import Packing
 from novikoff.proof.effort import Effort
-from novikoff.proof.questions.fewest.witnesses import Witness, Witnesses
+from novikoff.proof.questions.fewest.witnesses import Case, Witness, Witnesses
 
 MISSES = 4  # searches that may fail before a way of searching is given up
+NO_PACKING = Packing(np.zeros(0, np.int64), np.zeros(0))
 
 
 class Greedy:
-    """Without row weights or copies, its witnesses share no row, and `bound` is their number."""
+    """Without row weights or copies, its witnesses share no row, and `bound` is their number.
 
-    def __init__(self, pool: Witnesses) -> None:
+    It adds to `packing`, for the planes that get some rows wrong (True in `known`) and some right
+    (False). A row that is known to be right may be in any number of witnesses.
+    """
+
+    def __init__(self, pool: Witnesses, packing: Packing, known: dict[int, bool]) -> None:
         self.pool, self.above, self.rows = pool, pool.above, pool.rows
-        self.bound = 0.0
-        self._shares: dict[int, float] = {}
-        self._spare = self.rows.weights.copy()
+        self.known = known
+        self._shares = dict(zip(packing.witnesses.tolist(), packing.shares.tolist(), strict=True))
+        self.spare = self.rows.weights.copy()
+        for place, share in self._shares.items():
+            self.spare[pool.members[place]] -= share
+        wrong = [row for row in known if known[row]]
+        self.right = [row for row in known if not known[row]]
+        self.bound = float(packing.shares.sum() + self.spare[wrong].sum())
+        self.spare[wrong], self.spare[self.right] = 0, self.rows.weights.sum()
 
     @property
     def packing(self) -> Packing:
         return Packing(np.array([*self._shares], np.int64), np.array([*self._shares.values()]))
+
+    @property
+    def settled(self) -> bool:
+        return self.rows.settled(self.bound, self.above.errors)
+
+    def case(self, outliers: Sequence[int] = ()) -> Case:
+        packing, left = self.packing, [row for row in outliers if self.spare[row]]
+        return Case(self.known, packing, self.bound, packing.witnesses, left)
 
     def pack_known(self, witness: Witness | None, effort: Effort) -> None:
         """Identical rows with different labels, and then the verdict's own witness.
@@ -37,9 +56,9 @@ class Greedy:
         for row in np.flatnonzero(first != np.arange(len(first))).tolist():
             twins.setdefault(first[row], [first[row]]).append(row)
         for group in twins.values():
-            group.sort(key=lambda row: -self._spare[row])
+            group.sort(key=lambda row: -self.spare[row])
             for pair in map(np.array, combinations(group, 2)):
-                if self._spare[pair].all():
+                if self.spare[pair].all():
                     conflict = Witness(pair, y[pair[::-1]], np.full(2, 0.5))
                     self._pack(self.pool.add(conflict, effort))
         if witness:
@@ -54,23 +73,36 @@ class Greedy:
         lead, rivals = self.rows.leads(self.above.W)
         nearer = (np.argsort(np.argsort(lead)) - np.count_nonzero(lead <= 0)).clip(0)
         price = 1 / (1 + nearer / self.rows.shape[1])  # all witnesses want the few nearest rows
-        price[self._spare == 0] = np.inf
+        price[self.spare == 0] = np.inf
         only_right, misses = np.where(lead > 0, price, np.inf), 0
         for row in np.argsort(lead)[: np.count_nonzero(lead <= 0)].tolist():
-            if not self._spare[row]:
-                continue
-            pair, before = np.sort([self.rows.y[row], rivals[row]]), self.bound
-            while self._spare[row]:
-                if not self._pack(self.pool.find(only_right, row, pair)[0], only_right):
-                    break
-            misses += self.bound == before
+            misses += not self._cover(row, rivals[row], only_right)
             if misses > MISSES + len(self._shares) / 4:
                 break
             yield
-        price[self._spare == 0], misses = np.inf, 0
+        price[self.spare == 0], misses = np.inf, 0
         while misses < MISSES:
             misses = 0 if self._pack(self.pool.cheap(price), price) else misses + 1
             yield
+
+    def cover_each(self, outliers: Sequence[int]) -> Iterator[None]:
+        """Witnesses that hold none of the outliers, and then a witness for each of them alone."""
+        price = np.where(self.spare > 0, 1.0, np.inf)
+        price[[*outliers]], price[self.right] = np.inf, 0
+        while self.right and not self.settled and self._pack(self.pool.cheap(price), price):
+            yield
+        rivals = self.rows.leads(self.above.W, np.array(outliers, int))[1]
+        for row, rival in zip(outliers, rivals, strict=True):
+            if not self.settled:
+                self._cover(row, rival, price)
+                yield
+
+    def _cover(self, row: int, rival: int, price: Array) -> bool:
+        """Pack witnesses that hold this row. False if it has weight to spare and none was found."""
+        pair, before = np.sort([self.rows.y[row], rival]), self.bound
+        while self.spare[row] and self._pack(self.pool.find(price, row, pair)[0], price):
+            pass
+        return self.bound > before or not self.spare[row]
 
     def _put_right(self) -> Iterator[None]:
         """A wrong row that is in no witness with the right rows can be made right too."""
@@ -87,11 +119,11 @@ class Greedy:
 
     def _pack(self, place: int | None, price: Array | None = None) -> bool:
         """Give the witness all the weight that its rows can spare, and price out those used up."""
-        if place is None or not (share := self._spare[members := self.pool.members[place]].min()):
+        if place is None or not (share := self.spare[members := self.pool.members[place]].min()):
             return False
-        self._spare[members] -= share
+        self.spare[members] -= share
         if price is not None:
-            price[members[self._spare[members] == 0]] = np.inf
-        self._shares[place] = share
+            price[members[self.spare[members] == 0]] = np.inf
+        self._shares[place] = self._shares.get(place, 0) + share
         self.bound += share
         return True

@@ -5,11 +5,15 @@ or leaves a residual that separates them. Lawson and Hanson's method takes in th
 worst, so dividing each row by its price makes it take a dear row only when the cheap ones run out.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.sparse import csr_array
 
+from novikoff.data.labels import leads
 from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array
 from novikoff.proof import checker
@@ -34,14 +38,26 @@ class Witness:
     weights: Array
 
 
+@dataclass(eq=False)
+class Case:
+    """The planes that get some rows wrong (True in `known`) and some right (False)."""
+
+    known: dict[int, bool]
+    packing: checker.Packing
+    bound: float  # what `packing` proves
+    active: Array  # the witnesses for the next linear program
+    outliers: Sequence[int] = ()  # those that no witness holds yet, to be split on in this order
+    stalls: int = 0
+    split: "tuple[int, Case, Case] | None" = None
+
+
 class Witnesses:
     """`proved` lists the witnesses so far, and `members` the distinct rows of each."""
 
     def __init__(self, above: Above) -> None:
         self.above, self.rows, self.effort = above, above.rows, above.effort
         self.random = np.random.default_rng(1)
-        self._likely_rows: Array = np.zeros(0, np.int64)
-        self._likely_for: Array | None = None
+        self._overlooked: Array = np.zeros(0, np.int64)  # by samples, and found by a full pass
         self.proved: list[Witness] = []
         self.members: list[Array] = []
         self._places: dict[bytes, int | None] = {}
@@ -61,6 +77,13 @@ class Witnesses:
                 self.members.append(members)
             self._places[key] = len(self.proved) - 1 if holds else None
         return self._places[key]
+
+    def table(self, places: Array) -> csr_array:
+        """A line for each of these witnesses, with a 1 for each of its rows."""
+        members = [self.members[at] for at in places.tolist()]
+        starts = np.cumsum([0, *map(len, members)])
+        rows = np.concatenate([np.zeros(0, np.int64), *members])
+        return csr_array((np.ones(len(rows)), rows, starts), (len(members), len(self.rows)))
 
     def cheap(self, price: Array) -> int | None:
         """The place of a cheap witness. If the rows on offer have none, their plane is offered."""
@@ -86,7 +109,10 @@ class Witnesses:
         """
         rows, random = self.rows, self.random
         classes = np.arange(rows.n_classes) if pair is None else pair
-        scanned = self._among(price, classes, SCANNED_ROWS)
+        offered = price < np.inf
+        if pair is not None:
+            offered &= (rows.y == pair[0]) | (rows.y == pair[1])
+        scanned = self._sample(offered)
         batch = (len(classes) - 1) * rows.shape[1]
         at = random.permutation(scanned)[: 20 if is_sparse(rows.A) else FIRST_ROWS + 2 * batch]
         at = at if first is None else np.append(at[at != first], first)
@@ -101,7 +127,7 @@ class Witnesses:
                 return self.add(found) if used.any() else None, None
             lead, worst = self._leads(W, scanned, pair)
             if lead.min(initial=1) > 0 and len(rows) > SCANNED_ROWS:
-                scanned = self._among(price, classes, len(rows))
+                scanned = self._worst(W, offered, pair)
                 lead, worst = self._leads(W, scanned, pair)
             if lead.min(initial=1) > 0:
                 return None, W
@@ -112,36 +138,41 @@ class Witnesses:
             at, rivals = np.append(at[near], scanned[more]), np.append(rivals[near], worst[more])
         return None, None
 
-    def _among(self, price: Array, classes: Array, most: int) -> Array:
-        """The rows on offer: all of them, or those in a sample if there are over `most`."""
+    def _sample(self, offered: Array) -> Array:
+        """The rows on offer: all of them if they are few, and else the likeliest."""
         n = len(self.rows)
-        self.effort.spend(40 * CALL + 100 * min(n, most))
-        if n <= most:
-            at = np.arange(n)
-        else:
-            at = np.union1d(self._likely(most // 4), self.random.integers(n, size=most // 2))
-        at = at[price[at] < np.inf]
-        return at if len(classes) == self.rows.n_classes else at[np.isin(self.rows.y[at], classes)]
+        self.effort.spend(40 * CALL + 100 * min(n, SCANNED_ROWS) + 4 * n)
+        if n <= SCANNED_ROWS:
+            return np.flatnonzero(offered)
+        some = self.random.integers(n, size=SCANNED_ROWS // 8)
+        at = np.unique(np.concatenate([self._near_the_plane, self._overlooked, some]))
+        return at[offered[at]]
 
-    def _likely(self, count: int) -> Array:
-        """So many of the best plane's wrong rows, and of the right ones that hold it in place."""
-        lead = self.above.lead
-        if lead is not self._likely_for:
-            order, wrong = np.argsort(lead), np.count_nonzero(lead <= 0)
-            self._likely_rows = order[max(wrong - count, 0) : wrong + count]
-            self._likely_for = lead
-        return self._likely_rows
+    def _worst(self, W: Array, offered: Array, pair: Array | None) -> Array:
+        """Of all the rows on offer, those that W treats worst. Later samples include a few."""
+        lead, count = self._leads(W, None, pair)[0], SCANNED_ROWS // 4
+        lead[~offered] = np.inf
+        at = np.argpartition(lead, count)[:count]
+        at = at[np.argsort(lead[at])]
+        self._overlooked = np.append(at[:FIRST_ROWS], self._overlooked)[:SCANNED_ROWS]
+        return at[lead[at] < np.inf]
 
-    def _leads(self, W: Array, at: Array, pair: Array | None) -> tuple[Array, Array]:
+    @cached_property
+    def _near_the_plane(self) -> Array:
+        """Some wrong rows of the smooth plane, and the right ones that hold it in place."""
+        lead, count = self.above.smooth_lead, SCANNED_ROWS // 2
+        wrong = np.count_nonzero(lead <= 0)
+        return np.argsort(lead)[max(wrong - count, 0) : wrong + count]
+
+    def _leads(self, W: Array, at: Array | None, pair: Array | None) -> tuple[Array, Array]:
+        """For the rows `at`, or for all."""
         rows = self.rows
-        many = 4 * len(at) > len(rows)  # then a pass over all is quicker than gathering them
-        self.effort.spend(rows.pass_work(None if many else 4 * len(at)))
+        self.effort.spend(rows.pass_work(None if at is None else 4 * len(at)))  # gathering is slow
         if pair is None or len(W) == 1:
-            lead, rivals = rows.leads(W, None if many else at)
-            return (lead[at], rivals[at]) if many else (lead, rivals)
-        line, second = W[pair[1]] - W[pair[0]], rows.y[at] == pair[1]
-        scores = (rows.A @ line)[at] if many else rows.A[at] @ line
-        return np.where(second, scores, -scores), np.where(second, pair[0], pair[1])
+            return rows.leads(W, at)
+        A, y = (rows.A, rows.y) if at is None else (rows.A[at], rows.y[at])
+        lead, rivals = leads(A @ (W[pair[1:]] - W[pair[:1]]).T, (y == pair[1]).astype(int))
+        return lead, pair[rivals]
 
     def _solve(self, at: Array, rivals: Array, ease: Array) -> tuple[Array, Array | None]:
         """The rows' weights, and unless they cancel, the shortest W that gives margins of 1."""
