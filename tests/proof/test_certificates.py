@@ -254,3 +254,9 @@ def test_a_large_witness_with_dependent_columns_needs_no_exact_solve(monkeypatch
     assert checked(X[:, 3] * 4, -X[:, 9], np.full(202, 0.1)) == pytest.approx(abs(signed) / 2)
     monkeypatch.undo()
     assert checked(X[:, 3] * 0.1) is None  # which is dependent only up to rounding
+
+
+def test_labels_that_floats_would_round_are_kept(tmp_path):
+    labels = [1, 2**63 + 1]
+    separability([[0], [1]], np.array(labels, np.uint64)).save(tmp_path / "proof.json")
+    assert Certificate.load(tmp_path / "proof.json").classes.tolist() == labels

@@ -69,7 +69,8 @@ class Certificate:
             or not isinstance(labels[0], str | int | float)
         ):
             raise InputError(_("The certificate's classes are damaged."))
-        return np.array(labels)
+        classes = np.array(labels)  # which makes floats of 1 and 2^63 together
+        return classes if classes.tolist() == labels else np.array(labels, object)
 
     def reading(self, beside: PathLike) -> dict[str, Any]:
         """Options for `read`. A file of labels is looked for, by name, beside the data."""

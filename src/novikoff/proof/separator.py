@@ -144,10 +144,10 @@ class Solver:
             found = next(filter(None, map(self._by_quasi_newton, frames)), None)
             if found or not thorough:
                 return found
-        elif (
-            thorough and self._passes_are_cheap() and (found := self._by_quasi_newton(frames[0], 1))
-        ):
-            return found
+        elif thorough and self._passes_are_cheap():
+            found = self._by_quasi_newton(frames[0], rounds=1)
+            if found:
+                return found
         for tried in frames:
             if found := self._by_search(tried, patient=thorough and tried is frame):
                 return found
