@@ -1,5 +1,6 @@
 """What users stored with a release gives the same answers now."""
 
+import ast
 import gzip
 import io
 import json
@@ -17,7 +18,8 @@ from released.write_results import CASES
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 
-from novikoff import InputError, load, read
+from novikoff import InputError, load, read, released
+from novikoff.released.estimators import CLASSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -143,3 +145,25 @@ def test_a_pickle_needs_nothing_imported_first():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.strip() == "[True, True, True]", result.stderr
+
+
+def test_only_pickles_use_the_old_names():
+    """Or a stale import would work here, where the stand-ins are loaded, and fail for a user."""
+    package = Path(released.__file__).parents[1]
+    gone = {f"novikoff.{module}" for module in (*released.MOVED, *released.REFUSED)}
+    stand_ins = {
+        (f"novikoff.{module}", name)
+        for module, names in CLASSES.items()
+        for name in names
+        if issubclass(getattr(sys.modules[f"novikoff.{module}"], name), released.StandIn)
+    }
+    assert ("novikoff.show.receipt", "Receipt") in stand_ins
+    stale = [
+        f"{path.name} imports {alias.name} from {node.module}"
+        for path in package.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if node.module in gone or (node.module, alias.name) in stand_ins
+    ]
+    assert stale == []
