@@ -41,6 +41,13 @@ def test_a_plane_that_is_all_residue(novikoff):
     assert "score = 0\n" in novikoff(*fit).stdout
 
 
+def test_a_run_on_scaled_rows(novikoff):
+    points = "(-3,3) 0; (3,3) 1; (2,-1) 0; (-3,3) 1; (-4,2) 0; (2,-4) 1; (3,0) 0"
+    fit = ["fit", "--points", points, "--goal", "predict", "--trace"]
+    assert RESIDUE.search(novikoff(*fit, "--json").stdout)
+    assert not RESIDUE.search(novikoff(*fit).stdout)
+
+
 def test_a_gram_matrix_of_rows_at_right_angles(novikoff):
     points = "(0.1,0.3) +1; (0.9,-0.3) -1"
     said = novikoff("fit", "--points", points, "--textbook", "--form", "dual").stdout

@@ -7,34 +7,30 @@ import numpy as np
 from novikoff.data.matrix import is_sparse
 from novikoff.data.source import Array
 from novikoff.learn.outcome import AVERAGED
+from novikoff.learn.trace import heading
 from novikoff.model.kernel import KernelModel
 from novikoff.model.linear import LinearModel
 from novikoff.show.geometry.lettering import label_text, numeral, short, units_notes, vector
 from novikoff.show.geometry.playback import FROM_A_SOLVER, Playback, from_the_updates, written_model
 from novikoff.show.page.tables import Cell, PageTable
-from novikoff.util.language import N_, _
+from novikoff.util.language import _
 from novikoff.util.wording import series
 
 MOST_VALUES, FIRST_VALUES = 5, 3  # of a longer vector, only the first are shown
 MOST_LINES = 3
-HEADINGS = {
-    "update": N_("update"), "pass": N_("pass"), "row": N_("row"), "label": N_("label"),
-    "class": N_("class"), "rival": N_("rival"), "score": N_("score"),
-}  # fmt: skip
 
 
 def steps_table(playback: Playback) -> PageTable:
     trace, steps, numbers = playback.trace, playback.steps, playback.all_rows.numbers
     lines = [trace.fields(step, numbers.take) for step in steps]
     first, last = _start(playback), _result(playback)
-    headings = {name: _(heading) for name, heading in HEADINGS.items()} | {"alpha": "α"}
-    notes = list(playback.notes)
+    alpha_heading, notes = "α", list(playback.notes)
     if playback.dual and len(numbers) > MOST_VALUES:
         for line, step in zip(lines, steps, strict=True):
             line["alpha"] = line["alpha"][step.row]
         for end in (first, last):
             end["alpha"] = f"Σ = {numeral(end['alpha'].sum())}"
-        headings["alpha"] = _("the row's α")
+        alpha_heading = _("the row's α")
     elif playback.dual:
         entries = series(f"α[{number}]" for number in numbers.tolist())
         notes.append(_("α has an entry for each row: {entries}.").format(entries=entries))
@@ -49,9 +45,8 @@ def steps_table(playback: Playback) -> PageTable:
     notes += units_notes(playback.fit.model.preparation)
     names = [name for name in (lines[0] if lines else last) if playback.dual or name != "alpha"]
     rows = [[_cell(line.get(name)) for name in names] for line in (first, *lines, last)]
-    return PageTable(
-        _("Updates"), [headings.get(name, name) for name in names], rows, notes, "steps"
-    )
+    header = [alpha_heading if name == "alpha" else heading(name) for name in names]
+    return PageTable(_("Updates"), header, rows, notes, "steps")
 
 
 def _keep_largest_weights(model: LinearModel, lines: list[dict[str, Any]]) -> list[str]:
