@@ -39,6 +39,7 @@ def malformed(kind=sparse.csr_array, **parts):
         (X[:, 0], Y, "2D"),
         ([[1, 2], [3], [4, 5]], Y, "table of numbers"),
         ([["a", "b"]] * 3, Y, "table of numbers"),
+        ("book.dat", None, r"pass novikoff.read\(path\)"),
         (malformed(indices=[0, 1, 0, 1, 0, 2]), Y, "index is outside"),
         (malformed(indices=[0, 1, -1, 1, 0, 1]), Y, "index is outside"),
         (malformed(sparse.csc_array, indices=[0, 1, 2, 0, 1, 9]), Y, "index is outside"),

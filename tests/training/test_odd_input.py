@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 from novikoff import Perceptron, experiment, load, read, separability
+from novikoff.data.spread import column_spreads
 from novikoff.errors import InputError
 
 X = np.random.default_rng(0).integers(0, 9, (40, 3))
@@ -60,3 +61,21 @@ def test_a_bound_beyond_floats_is_said_to_be_so(novikoff, tmp_path):
     (tmp_path / "tiny.csv").write_text("1e-200,a\n-1e-200,b\n")
     told = novikoff("fit", tmp_path / "tiny.csv", "--bound", "--json").json()
     assert told["bound"] is None and "too large" in told["no_bound_because"]
+
+
+@pytest.mark.parametrize("row", [1, 124, 125, 126, 3874, 3875, 3876, 4999])
+def test_one_wrong_row_is_found_wherever_it_is(row):
+    X, y = np.ones((5000, 16)), np.ones(5000, int)
+    y[row] = 0
+    model = Perceptron(order=[0]).fit(X, y)
+    assert (model.converged_, model.stop_reason_) == (False, "order_exhausted")
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("unit", [1, 1e200, 1e-200])
+def test_columns_are_measured_in_any_unit(store, unit):
+    random, columns = np.random.default_rng(0), np.array([0, 2, 3, 4])
+    X = random.normal(size=(50, 6)) * (random.random((50, 6)) < 0.3) + [0, 0, 1e6, 0, 0, 0]
+    X[:, 3] = 0.1
+    wanted = X[:, columns].std(axis=0) * [1, 1, 0, 1]
+    assert column_spreads(store(X * unit), columns) / unit == pytest.approx(wanted, 1e-8, 0)

@@ -101,14 +101,11 @@ class Learning:
     ] = None
 
     def options(self, data: Any, **more: Any) -> "Options":
-        from novikoff.learn.options import Options
+        from novikoff.learn.options import Options, two_algorithms
 
         given = {name: value for name, value in asdict(self).items() if value is not None}
-        if self.textbook and self.goal not in (None, "auto"):
-            both = _(
-                "The goal {goal!r} chooses the algorithm, and so does {option}. Give only one."
-            )
-            raise InputError(both.format(goal=self.goal, option="--textbook"))
+        if self.textbook and self.goal and self.goal != "auto":
+            raise InputError(two_algorithms(self.goal, "--textbook"))
         if given.pop("textbook"):
             given = {"order": "cyclic", "tol": None} | given
         if self.init not in NAMED_STARTS:

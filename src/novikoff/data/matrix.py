@@ -1,6 +1,7 @@
 """Rows, dense or sparse: what a caller passes as X, checked, and what is done alike to both."""
 
 import mmap
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -152,6 +153,8 @@ def _check_shape_and_type(X: Any) -> None:
 
 
 def _as_array(X: Any, any_layout: bool) -> Array:
+    if isinstance(X, str | os.PathLike):
+        raise InputError("X must be a table of numbers. For a file, pass novikoff.read(path).")
     try:
         X = np.asarray(X)
         if X.dtype.kind == "O" and (pandas := sys.modules.get("pandas")):

@@ -84,15 +84,15 @@ class Partitions(Source):
         shared = sealed(work)
         return dask.compute(*(task(call, shared, part) for part in self.parts))
 
-    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
+    def in_turn(self, work: Callable[[Result, Block], Result], carried: Result) -> Result:
         shared = sealed(work)
         # A few at a time, or Dask would load every partition that is not kept, to be ready.
         for first in range(0, len(self.parts), DEALERS):
-            passed = sealed(baton)
+            passed = sealed(carried)
             for part in self.parts[first : first + DEALERS]:
                 passed = task(call, shared, passed, part)
-            baton = passed.compute()
-        return baton
+            carried = passed.compute()
+        return carried
 
     def sample(self) -> Block:
         share = min(SAMPLE_ROWS / self.n_rows, SAMPLE_BYTES / max(self.n_bytes, 1), 1.0)

@@ -60,9 +60,9 @@ class Source(ABC):
         """Of a distributed source: the same rows, with each block a fair mix of them all."""
         return self
 
-    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
+    def in_turn(self, work: Callable[[Result, Block], Result], carried: Result) -> Result:
         """`work` on each block in turn, where it lives, given what the one before returned."""
-        return reduce(work, self.blocks(), baton)
+        return reduce(work, self.blocks(), carried)
 
     def changed(self, change: Callable[[Block], Block], n_classes: int | None = None) -> Source:
         """The same rows, with `change` applied to each block."""
@@ -106,8 +106,8 @@ class ChangedSource(Source):
     def dealt(self) -> Source:
         return self.source.dealt().changed(self.change, self.n_classes)
 
-    def relay(self, work: Callable[[Result, Block], Result], baton: Result) -> Result:
-        return self.source.relay(partial(_after, self.change, work), baton)
+    def in_turn(self, work: Callable[[Result, Block], Result], carried: Result) -> Result:
+        return self.source.in_turn(partial(_after, self.change, work), carried)
 
 
 def _after(change: Callable[[Block], Block], work: Callable[..., Result], *given: Any) -> Result:

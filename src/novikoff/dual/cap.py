@@ -13,7 +13,6 @@ from novikoff.dual.expansion import Expansion
 from novikoff.dual.gram import STRIP, each
 from novikoff.dual.gram_passes import labelled, parts_of_pass, require_blockwise
 from novikoff.errors import InputError
-from novikoff.learn.loop import DEFAULT_PASSES
 from novikoff.learn.passes import Passes, close_pass, sweeper_for
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import Report
@@ -84,7 +83,7 @@ def span_passes(
         require_blockwise(run, _("each row's kernel values with the support rows"), size)
         return SpanBlocks(run, block, span, progress)
     coordinates = replace(block, X=span.coordinates(np.arange(len(block.y))))
-    return sweeper_for(run, coordinates, run.settings.max_passes or DEFAULT_PASSES)
+    return sweeper_for(run, coordinates, run.settings.pass_cap)
 
 
 class SpanBlocks:

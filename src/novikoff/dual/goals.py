@@ -11,7 +11,6 @@ from novikoff.data.source import Array, Block, Source
 from novikoff.learn import outcome
 from novikoff.learn.averaging import planned_passes
 from novikoff.learn.loop import (
-    DEFAULT_PASSES,
     Loop,
     Scorer,
     age_clean_lanes,
@@ -20,8 +19,9 @@ from novikoff.learn.loop import (
     run_until_stalled,
     stalled,
 )
-from novikoff.learn.options import Settings
+from novikoff.learn.options import DEFAULT_PASSES, Settings
 from novikoff.learn.outcome import Outcome
+from novikoff.learn.scaling import shorter_steps
 from novikoff.model.kernel_function import Kernel
 
 # To predict. A row is updated on at most once a pass, so passes over margin bounds its alpha, as C
@@ -71,7 +71,7 @@ def train_dual(loop: Loop, problem: Problem, kernel_scorer: Scorer | None = None
         return replace(as_asked(loop, problem), stop_reason=outcome.AVERAGED)
 
     (_run_kernel_until_stalled if kernel_scorer else run_until_stalled)(loop)
-    capped = run.passes == run.settings.max_passes != DEFAULT_PASSES
+    capped = run.passes == run.settings.max_passes != DEFAULT_PASSES  # which acts as None does
     if not run.running or (capped and _separates(loop)):
         run.settings = replace(run.settings, keep="last")
         return Outcome.of(run, classes)
@@ -86,7 +86,7 @@ def _run_kernel_until_stalled(loop: Loop) -> None:
     The rule reads only the number of rows and the updates, so the memory budget cannot change it.
     """
     run, n_rows = loop.run, loop.source.n_rows
-    cap = run.settings.max_passes or DEFAULT_PASSES
+    cap = run.settings.pass_cap
     pass_cost = min(n_rows, PASS_COST)
     dearest_pass = n_rows * (pass_cost + n_rows * len(run.state.lanes))
     while run.running and run.passes < cap:
@@ -128,8 +128,4 @@ def _with_shorter_steps(kernel: Kernel, longest: float, block: Block) -> Block:
     lengths = kernel.diagonal(block.X, block.positions(np.arange(len(block.y))))
     if not (lengths > longest).any():
         return block
-    # Powers of two, since the last digits of a length depend on the order of its sum.
-    halvings = np.maximum(np.frexp(lengths / longest)[1], 0)
-    return replace(
-        block, weights=np.ldexp(1.0 if block.weights is None else block.weights, -halvings)
-    )
+    return replace(block, weights=shorter_steps(block.weights, lengths / longest))

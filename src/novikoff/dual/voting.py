@@ -18,7 +18,7 @@ from novikoff.model.kernel_function import Kernel
 from novikoff.model.voted import VotedModel
 
 # The model grows with every update, so it does not get the thousand passes of the other forms.
-DEFAULT_PASSES = 10
+VOTING_PASSES = 10
 
 
 @dataclass(eq=False)
@@ -35,7 +35,7 @@ class VotedFit(Fit):
 
 
 def fit_voted(problem: Problem, options: Options, settings: Settings, onlookers: Onlookers) -> Fit:
-    passes = settings.max_passes or DEFAULT_PASSES
+    passes = settings.max_passes or VOTING_PASSES
     settings = replace(settings, trace=True, max_passes=passes)
     unvoted = fit_dual(problem, options, settings, onlookers)
     trace = unvoted.trace

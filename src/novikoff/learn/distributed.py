@@ -58,7 +58,7 @@ class DistributedPasses:
         if settings.goal and settings.keep == "average":
             # A goal's average makes few passes, and a mix of n blocks gets only one block's way
             # in each. So here the run itself goes from block to block.
-            self.run.resume(self.source.relay(_carry_on, self.run.to_dict())["progress"])
+            self.run.resume(self.source.in_turn(_carry_on, self.run.to_dict())["progress"])
         else:
             self._mix()
         close_pass(self.run, report)

@@ -148,9 +148,9 @@ def _errors_until(enough: int, first_look: int, model: Model, block: Block) -> i
         part = slice(start, start + min(max(products // row_products, FEWEST_ROWS), most_rows))
         rows = X if part.stop >= n and not start else X[part]
         predicted = model.codes_from_scores(model.scores(rows))
-        errors += np.count_nonzero(predicted != block.y[part])
+        errors += int(np.count_nonzero(predicted != block.y[part]))
         start, products = part.stop, max(4 * len(predicted) * row_products, LOOK)
-    return int(errors)
+    return errors
 
 
 def linear_model(problem: Problem, weights: Array) -> LinearModel:

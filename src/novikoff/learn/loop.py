@@ -11,14 +11,13 @@ from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Progress, Source
 from novikoff.engine import records
 from novikoff.errors import InputError
+from novikoff.learn.options import DEFAULT_PASSES
 from novikoff.learn.outcome import Outcome
 from novikoff.learn.passes import BLOCKWISE_ORDERS, Checkpoint, Passes, StreamedPasses, sweeper_for
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import Sweeper
 from novikoff.model.scoring import class_positions, linear_scores
 from novikoff.util.language import _
-
-DEFAULT_PASSES = 1000
 
 # For the rule that calls a run stalled.
 SMALL_ROWS = 10_000
@@ -85,9 +84,7 @@ class Loop:
 
 def _passes_over(source: Source, run: Run, onlookers: Onlookers) -> Passes:
     if isinstance(source, ArraySource):
-        return sweeper_for(
-            run, source.block, run.settings.max_passes or DEFAULT_PASSES, source.radius
-        )
+        return sweeper_for(run, source.block, run.settings.pass_cap, source.radius)
     if (order := run.settings.order_name) not in BLOCKWISE_ORDERS:
         message = _("The order {order!r} needs every row in memory at once. Use one of {orders}.")
         raise InputError(message.format(order=order, orders=", ".join(BLOCKWISE_ORDERS)))
@@ -113,7 +110,7 @@ def as_asked(loop: Loop, problem: Problem, scorer: Scorer = plane_scores) -> Out
     """Make passes until one is clean, a cap is reached, or the loss stops falling."""
     run, source, settings = loop.run, loop.source, loop.run.settings
     plateau = partial(_stop_on_plateau, source.n_rows, problem.held_out, scorer)
-    last_pass = settings.max_passes or DEFAULT_PASSES
+    last_pass = settings.pass_cap
     loop.until(last_pass, None if settings.tol is None else plateau)
     aged = settings.ages and age_clean_lanes(run, source, last_pass)
     return Outcome.of(run, problem.classes, last_pass if aged else None)
@@ -136,7 +133,7 @@ def run_until_stalled(loop: Loop, sure_passes: int = DEFAULT_PASSES) -> None:
     updates made, so that it is the same for dense and sparse rows and on any machine.
     """
     run, source = loop.run, loop.source
-    cap = run.settings.max_passes or DEFAULT_PASSES
+    cap = run.settings.pass_cap
     if source.n_rows <= SMALL_ROWS and not source.distributed:  # a round trip is never cheap
         loop.until(min(cap, sure_passes, DEFAULT_PASSES))
     # The wider the data, the dearer the solver and the longer classic updates are worth trying.

@@ -15,6 +15,7 @@ from novikoff.util.threads import threads_for
 from novikoff.util.wording import series
 
 ORDERS = ("shuffle", "cyclic", "shuffle-once", "restart", "random", "random-mistake")
+DEFAULT_PASSES = 1000
 PLATEAU_TOL = 1e-3
 L1_SHARES = {"l2": 0.0, "l1": 1.0}
 CHOICES = {
@@ -28,7 +29,21 @@ CHOICES = {
 ALGORITHM = (
     "tol", "init", "keep", "margin", "zero_is_negative", "penalty", "max_updates", "early_stopping",
 )  # fmt: skip
-SWITCHES = ("fit_intercept", "shuffle", "early_stopping", "warm_start", "trace", "history")
+SWITCHES = (
+    "fit_intercept", "shuffle", "early_stopping", "warm_start", "trace", "history",
+    "zero_is_negative",
+)  # fmt: skip
+COUNTS = ("max_iter", "max_updates", "max_support", "n_iter_no_change")
+# The options, their type, the test that a value must pass, and how a refusal words it.
+RANGES = (
+    (SWITCHES, (bool, np.bool_), lambda value: True, "True or False"),
+    (["eta0"], Real, lambda value: 0 < value < math.inf, N_("a step above 0")),
+    (["margin", "alpha"], Real, lambda value: 0 <= value < math.inf, N_("0 or more")),
+    (["l1_ratio"], Real, lambda value: 0 <= value <= 1, N_("from 0 to 1")),
+    (["validation_fraction"], Real, lambda value: 0 < value < 1, N_("between 0 and 1")),
+    (COUNTS, Integral, lambda value: 0 < value < 1 << 62, N_("1 or more")),
+    (["n_jobs"], Integral, bool, N_("a number of threads, or -1 for all")),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,6 +71,10 @@ class Settings:
     trace: bool = False
     measure: bool = False  # count the errors left after each pass
     threads: int = 1
+
+    @property
+    def pass_cap(self) -> int:
+        return self.max_passes or DEFAULT_PASSES
 
     @property
     def penalised(self) -> bool:
@@ -115,7 +134,8 @@ class Options:
 
     def __post_init__(self) -> None:
         self._check_values()
-        self._check_combinations()
+        if conflict := self._conflict():
+            raise InputError(conflict)
 
     def applied_to(self, problem: Problem, given_start: bool = False) -> tuple[Problem, Settings]:
         """The problem with its classes weighted and any rows held out, and how to train on it."""
@@ -201,68 +221,54 @@ class Options:
     def _check_values(self) -> None:
         for name, choices in CHOICES.items():
             self._require_one_of(name, choices)
-        for name in (*SWITCHES, "zero_is_negative"):
-            self.require(name, (bool, np.bool_), lambda value: True, "True or False")
+        for names, kind, holds, wanted in RANGES:
+            for name in names:
+                self.require(name, kind, holds, wanted)
         if isinstance(self.order, str):
             self._require_one_of("order", ORDERS)
-        self.require("eta0", Real, lambda value: 0 < value < math.inf, N_("a step above 0"))
-        for name in ("margin", "alpha"):
-            self.require(name, Real, lambda value: 0 <= value < math.inf, N_("0 or more"))
-        self.require("l1_ratio", Real, lambda value: 0 <= value <= 1, N_("from 0 to 1"))
-        self.require(
-            "validation_fraction", Real, lambda value: 0 < value < 1, N_("between 0 and 1")
-        )
         if self.tol is not None and not (isinstance(self.tol, str) and self.tol == "auto"):
             self.require("tol", Real, lambda value: value >= 0, N_('"auto", None, or 0 or more'))
-        for name in ("max_iter", "max_updates", "max_support", "n_iter_no_change"):
-            self.require(name, Integral, lambda value: 0 < value < 1 << 62, N_("1 or more"))
-        self.require("n_jobs", Integral, bool, N_("a number of threads, or -1 for all"))
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
             self.require("random_state", Integral, lambda seed: 0 <= seed < 1 << 32, "0..2^32-1")
 
-    def _check_combinations(self) -> None:
-        if self.goal != "auto" and self.particular:
-            both = _(
-                "The goal {goal!r} chooses the algorithm, and so does {option}. Give only one."
-            )
-            raise InputError(both.format(goal=self.goal, option=self.particular[0]))
+    def _conflict(self) -> str | None:
+        """Why these options cannot be used together, if they cannot."""
         primal = self.form == "primal" and self.keep != "vote"
-        refusals = {
-            N_("The fewest errors need the primal form, and for several classes the joint rule."): (
-                self.goal == "fewest-errors" and (not primal or self.multi_class == "ovr")
-            ),
-            N_(
+        if self.goal != "auto" and self.particular:
+            return two_algorithms(self.goal, self.particular[0])
+        if self.goal == "fewest-errors" and (not primal or self.multi_class == "ovr"):
+            return _(
+                "The fewest errors need the primal form, and for several classes the joint rule."
+            )
+        if self.keep == "pocket" and self.penalty:
+            return _(
                 "The pocket tests the weights after each update, but a penalty moves them at every "
                 "row. Use one or the other."
-            ): self.keep == "pocket" and self.penalty,
-            N_(
+            )
+        if self.penalty and not primal:
+            return _(
                 "A penalty shrinks w itself, which the dual and voted forms never hold. "
                 "Use the primal form."
-            ): self.penalty and not primal,
-            N_("The dual and voted forms are sums of updates, so they start from zero."): (
-                self.init != "zeros" and not primal
-            ),
-            N_("A kernel, or a cap on support rows, needs the dual form (--form dual)."): (
-                primal and (self.kernel != "linear" or self.max_support)
-            ),
-            N_(
+            )
+        if self.init != "zeros" and not primal:
+            return _("The dual and voted forms are sums of updates, so they start from zero.")
+        if primal and (self.kernel != "linear" or self.max_support):
+            return _("A kernel, or a cap on support rows, needs the dual form (--form dual).")
+        if self.zero_is_negative and self.margin:
+            return _(
                 "With a margin, a score of zero is always a mistake: zero_is_negative "
                 "would change nothing."
-            ): self.zero_is_negative and self.margin,
-            N_(
+            )
+        if self.zero_is_negative and self.multi_class == "joint":
+            return _(
                 "The joint rule compares classes and has no negative side: zero_is_negative needs "
                 "one-vs-rest."
-            ): self.zero_is_negative and self.multi_class == "joint",
-            N_("Early stopping is the plateau rule on held-out rows, so it needs a tol."): (
-                self.early_stopping and self.tol is None
-            ),
-            N_("Early stopping holds rows out, so it cannot follow a given order of rows."): (
-                self.early_stopping and not isinstance(self.order, str | None)
-            ),
-        }
-        for reason, applies in refusals.items():
-            if applies:
-                raise InputError(_(reason))
+            )
+        if self.early_stopping and self.tol is None:
+            return _("Early stopping is the plateau rule on held-out rows, so it needs a tol.")
+        if self.early_stopping and not isinstance(self.order, str | None):
+            return _("Early stopping holds rows out, so it cannot follow a given order of rows.")
+        return None
 
     def _require_one_of(self, name: str, choices: tuple[str, ...]) -> None:
         if not self._allows(name, str, choices.__contains__):
@@ -280,6 +286,11 @@ class Options:
     def _refusal(self, name: str, wanted: str) -> InputError:
         refusal = _("{name} must be {wanted}, not {value!r}.")
         return InputError(refusal.format(name=name, wanted=wanted, value=getattr(self, name)))
+
+
+def two_algorithms(goal: str, option: str) -> str:
+    refusal = _("The goal {goal!r} chooses the algorithm, and so does {option}. Give only one.")
+    return refusal.format(goal=goal, option=option)
 
 
 def split_class_weights(settings: Settings, weights: Array | None) -> tuple[Settings, Array | None]:

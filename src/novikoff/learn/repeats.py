@@ -12,7 +12,6 @@ from novikoff.engine.jit import compiled
 from novikoff.engine.orders import draw_order
 from novikoff.engine.records import Data, Rule, Sides, State, Workspace
 from novikoff.engine.sweep import advance
-from novikoff.learn.loop import DEFAULT_PASSES
 from novikoff.learn.options import Settings
 from novikoff.learn.passes import sweeper_for
 from novikoff.learn.run import Run
@@ -27,7 +26,7 @@ RESULT = records.record(
 
 def can_repeat(settings: Settings, block: Block) -> bool:
     """Whether these two-class runs are plain enough, and one is over before Ctrl-C grows tired."""
-    passes, (rows, columns) = settings.max_passes or DEFAULT_PASSES, block.X.shape
+    passes, (rows, columns) = settings.pass_cap, block.X.shape
     rescans = settings.keep == "pocket" or settings.order_name in ("restart", "random-mistake")
     scans = min(passes * rows if rescans else passes, settings.max_updates or np.inf)
     return (
@@ -42,7 +41,7 @@ def can_repeat(settings: Settings, block: Block) -> bool:
 def repeated(settings: Settings, block: Block, test: Block, seeds: Array) -> Array:
     """A RESULT record for each seed."""
     run = Run(settings, 2, block.X.shape[1])
-    run.make_room(passes := settings.max_passes or DEFAULT_PASSES)
+    run.make_room(passes := settings.pass_cap)
     sweeper = sweeper_for(run, block, passes * len(seeds))
     tested = sweeper_for(run, test, len(seeds)).data
     state = run.state._replace(history=run.state.history[:, :passes].copy())

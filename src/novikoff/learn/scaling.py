@@ -118,9 +118,7 @@ class Scaling:
             raise overflow(block.X, block.start)
         weights = None if block.weights is None else block.weights[chosen] / self.mean_weight
         if (longest := squares.max(initial=0)) >= LONG_ROW * SQUARED_LENGTH:
-            # Powers of two, since the last digits of a length depend on the order of its sum.
-            halvings = np.maximum(np.frexp(squares / (LONG_ROW * SQUARED_LENGTH))[1], 0)
-            weights = np.ldexp(1.0 if weights is None else weights, -halvings)
+            weights = shorter_steps(weights, squares / (LONG_ROW * SQUARED_LENGTH))
         return Block(X, block.y.take(chosen), weights, block.start, positions), longest
 
     def in_user_units(self, weights: Array, factor: float = 1.0) -> Array:
@@ -151,6 +149,14 @@ class Scaling:
         out = Sparse(np.empty(room, dtype), np.empty(room, index), np.zeros(len(chosen) + 1, index))
         gather_scaled_sparse(*given, out, squares, centred)
         return csr_array(tuple(out), (len(chosen), X.shape[1]))
+
+
+def shorter_steps(weights: Array | None, excess: Array) -> Array:
+    """The rows' weights, each halved as often as it takes to bring its `excess` below 1.
+
+    Powers of two, since the last digits of a length depend on the order of its sum.
+    """
+    return np.ldexp(1.0 if weights is None else weights, -np.maximum(np.frexp(excess)[1], 0))
 
 
 def _pooled(deviation: Array, share: Array, n_rows: int) -> Array:
