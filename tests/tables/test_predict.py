@@ -2,6 +2,8 @@
 
 import csv
 import io
+from dataclasses import fields
+from inspect import signature
 
 import numpy as np
 import openpyxl
@@ -9,9 +11,11 @@ import polars as pl
 import pytest
 
 from novikoff import InputError, read
+from novikoff.cli.reading_options import Reading
 from novikoff.data.preparation import Preparation
 from novikoff.model.linear import LinearModel
 from novikoff.tables import writing
+from novikoff.tables.read_options import ReadOptions
 
 TRAIN = "id,size,colour,buys\n7,1,red,yes\n9,3,blue,no\n4,5,red,yes\n"
 
@@ -176,3 +180,9 @@ def test_a_failed_write_is_a_clear_error_and_loses_nothing(saved, name):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_the_commands_and_read_take_the_same_options():
+    names = [field.name for field in fields(ReadOptions)]
+    assert {field.name for field in fields(Reading)} == set(names)
+    assert list(signature(read).parameters) == ["path", *names, "like", "every_row", "progress"]

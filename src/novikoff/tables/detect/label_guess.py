@@ -4,6 +4,7 @@ The first rows give a guess: a column named as a label, or else the last. A gues
 then held against the whole file. It stands unless it would drop rows or has a likelier rival.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -28,6 +29,7 @@ from novikoff.util.wording import listed, sentences
 MOST_VALUES = 200  # in a column that could be the label
 MOST_COLUMNS = 2000  # that are searched for candidates
 RARE = 20  # a value is rare if the commonest is met this many times as often
+CODE_FORMS = (re.compile("[!-~]"), re.compile("[A-Za-z][0-9]+"))  # such as e, and A12
 
 Tables = Callable[[], Iterable[Table]]  # goes through the whole file
 
@@ -71,11 +73,15 @@ class Values:
         return self.unbounded or not in_a_run or RARE * min(times) < max(times)
 
     def resemble(self, other: "Values") -> bool:
-        """Whether two columns share half their values, or both hold one-letter codes."""
+        """Whether two columns share half their values, or both hold codes of one form."""
+        if self.unbounded or other.unbounded:
+            return False
         ours, theirs = self.times.keys(), other.times.keys()
-        letters = all(isinstance(v, str) and len(v) == 1 and v.isascii() for v in ours | theirs)
-        shared = 2 * len(ours & theirs) >= len(ours | theirs)
-        return not (self.unbounded or other.unbounded) and (letters or shared)
+        every = ours | theirs
+        return 2 * len(ours & theirs) >= len(every) or any(
+            all(isinstance(value, str) and form.fullmatch(value) for value in every)
+            for form in CODE_FORMS
+        )
 
     def shown(self) -> str:
         values = in_order(self.times)
@@ -109,6 +115,7 @@ class LabelGuess:
         self.reader, self.head, self.columns, self.at = reader, head, columns, columns[-1]
         self.keys = {at: name_key(reader.names[at]) for at in columns}
         self.outcomes = [at for at in columns if self.keys[at] in OUTCOMES | VAGUE_OUTCOMES]
+        # These are followed through the whole file. Any other is judged by the first rows.
         self.values = {at: Values() for at in {*columns[:2], *columns[-3:], *self.outcomes}}
         for at in self.values.keys() - {self.at}:
             self.values[at].unbounded = Values(head.column(at)).unbounded
@@ -161,18 +168,21 @@ class LabelGuess:
         return [at for at in named if self.values[at].could_be_classes()]
 
     def _first_rival(self) -> list[int]:
-        """The first column, if it stands out while the last is one of a series of like columns."""
+        """The first column, if the last is one of several like columns, and it stands out more."""
         if len(self.columns) < 3 or self.at in self.outcomes:
             return []
-        at, own = self.columns[0], self.values[self.at]
-        first, second = self.values[at], self.values[self.columns[1]]
-        before = [self.values[other] for other in self.columns[1:-1][-2:]]
-        in_series = all(map(own.resemble, before)) and (len(before) > 1 or len(own) > 2)
-        stands_out = not first.resemble(second) or len(first) == 2 < len(own)
-        able = (
-            first.could_be_classes() and not first.are_amounts() and self.keys[at] not in PERSONAL
-        )
-        return [at] if in_series and stands_out and able else []
+        at, *between, _last = self.columns
+        first, own = self.values[at], self.values[self.at]
+        if not first.could_be_classes() or first.are_amounts() or self.keys[at] in PERSONAL:
+            return []
+        others = [
+            self.values[other] if other in self.values else Values(self.head.column(other))
+            for other in between[-MOST_COLUMNS:]
+        ]
+        like_last, like_first = (sum(map(values.resemble, others)) for values in (own, first))
+        in_series = like_last > 1 or (like_last == len(others) and len(own) > 2)
+        stands_out = like_first < like_last or len(first) == 2 < len(own)
+        return [at] if in_series and stands_out else []
 
 
 def candidates(
