@@ -1,6 +1,7 @@
 """Labels that come in a file of their own, one for each row of the data."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -20,19 +21,7 @@ from novikoff.util.wording import quoted
 
 class LabelFile:
     def __init__(self, options: ReadOptions, data: Reader, count_rows: Callable[[], int]) -> None:
-        try:
-            reader, table = _whole(options, None)
-            doubtful = reader.named and bool(table.words) and len(reader.names) == 1
-            doubtful &= not names_a_label(reader.names[0])
-            # pandas writes a 0 over a column of labels, and 0, 1, 2, ... over the data.
-            doubtful |= data.names[:1] == ["0"] and not reader.named and table.cells[0, 0] == 0
-            doubtful |= not reader.named and _is_indexed_series(table)
-        except UnclearHeaderError:
-            doubtful = True
-        if doubtful:  # the first word may be a name or a rare label: the number of rows tells
-            reader, table = _whole(options, False)
-            if count_rows() not in (len(table), table.cells.size):
-                reader, table = _whole(options, True)
+        reader, table = _opened(options, data, count_rows)
         if reader.file and data.file and reader.file.path == data.file.path:
             message = _(
                 "--labels: {file} is the data file itself. Name its label column with "
@@ -91,6 +80,26 @@ class LabelFile:
         return self.column.take(rows)
 
 
+def _opened(
+    options: ReadOptions, data: Reader, count_rows: Callable[[], int]
+) -> tuple[Reader, Table]:
+    """If the first cell may be a name or a rare label, the number of rows in the data tells."""
+    with suppress(UnclearHeaderError):
+        reader, table = _whole(options, header=None)
+        if reader.named:
+            one_column_of_words = len(reader.names) == 1 and bool(table.words)
+            doubtful = one_column_of_words and not names_a_label(reader.names[0])
+        else:  # pandas writes a 0 over a column of labels, and 0, 1, 2, ... over the data
+            numbered = data.names[:1] == ["0"] and table.cells[0, 0] == 0
+            doubtful = numbered or _is_indexed_series(table)
+        if not doubtful:
+            return reader, table
+    reader, table = _whole(options, header=False)
+    if count_rows() in (len(table), table.cells.size):
+        return reader, table
+    return _whole(options, header=True)
+
+
 def _whole(options: ReadOptions, header: bool | None) -> tuple[Reader, Table]:
     reader = open_reader(options.labels, ReadOptions(encoding=options.encoding, header=header))
     if reader.sparse:
@@ -114,7 +123,7 @@ def _along_row(row: Table, filled: list[int]) -> Column:
     """The labels of a row such as 1,1,-1 or [1, 1, -1], or y,1,1,-1 with its name in front."""
     values = [row.words[at][0] if at in row.words else float(row.cells[0, at]) for at in filled]
     named = list(row.words) == [0] and names_a_label(str(values[0]))
-    cells = [spelling(value).strip("[]") for value in values[named:]]
+    cells = [spelling(value).strip("[]") for value in (values[1:] if named else values)]
     return Column.of_cells(cells, "point", nominal=True)
 
 

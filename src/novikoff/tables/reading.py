@@ -14,7 +14,7 @@ from novikoff.tables.intake import Intake
 from novikoff.tables.prepare.classes import as_labels
 from novikoff.tables.prepare.deciding import Decided, decide, surveyed, with_account
 from novikoff.tables.read_options import ReadOptions
-from novikoff.tables.table import Column, Table, joined, row_weights, stacked_sparse
+from novikoff.tables.table import Column, Table, joined, row_weights
 from novikoff.util.limits import check_memory
 from novikoff.util.threads import in_order_on_threads
 
@@ -93,7 +93,7 @@ def as_dataset(intake: Intake, decided: Decided, tables: Tables, keep: bool = Tr
     if intake.target_name is not None:
         columns = [table.label for table in parts if table.label is not None]
         codes = np.concatenate([decided.codes(column) for column in columns])
-        y = spelt_labels(decided.classes, codes, columns)
+        y = _spelt_labels(decided.classes, codes, columns)
     if codes is not None and (codes == UNLABELLED).all():
         y = codes = None
     at = decided.roles.id
@@ -105,7 +105,7 @@ def as_dataset(intake: Intake, decided: Decided, tables: Tables, keep: bool = Tr
         codes=codes,
         weights=row_weights(parts),
         row_numbers=np.concatenate([table.rows for table in parts]),
-        ids=None if at is None else spelt([table.column(at) for table in parts]),
+        ids=None if at is None else _spelt([table.column(at) for table in parts]),
         id_name=None if at is None else intake.first.names[at],
         splitter=Splitter(intake, decided, tables if keep else None),
     )
@@ -116,7 +116,7 @@ def as_matrix(intake: Intake, decided: Decided, tables: Tables) -> Matrix:
     if intake.first.sparse:
         return prepare.from_sparse([table for _, table in tables])
     if decided.preparation.makes_sparse_rows:
-        return stacked_sparse(in_order_on_threads(lambda job: prepare.sparse_rows(*job), tables))
+        return _appended(in_order_on_threads(lambda job: prepare.sparse_rows(*job), tables))
     dtype = np.result_type(*{prepare.dtype(table) for _, table in tables})
     n_rows = sum(len(table) for _, table in tables)
     check_memory(intake.name, n_rows * width * dtype.itemsize)
@@ -128,20 +128,37 @@ def as_matrix(intake: Intake, decided: Decided, tables: Tables) -> Matrix:
     return X
 
 
-def spelt_labels(classes: Array, codes: Array, columns: Sequence[Column]) -> Array:
+def _appended(parts: Iterator[Matrix]) -> Matrix:
+    """Slower than `stacked_sparse`, but the arrays grow in place, so no part need be kept."""
+    from scipy.sparse import csr_array
+
+    first = next(parts)
+    data, indices, lengths = first.data.copy(), first.indices.copy(), [np.diff(first.indptr)]
+    for part in parts:
+        for array, more in ((data, part.data), (indices, part.indices)):
+            array.resize(len(array) + len(more), refcheck=False)
+            array[len(array) - len(more) :] = more
+        lengths.append(np.diff(part.indptr))
+    kind = np.int32 if len(data) < 2**31 else np.int64
+    starts = np.concatenate([[0], *lengths]).cumsum().astype(kind)
+    shape = (len(starts) - 1, first.shape[1])
+    return csr_array((data, indices.astype(kind, copy=False), starts), shape)
+
+
+def _spelt_labels(classes: Array, codes: Array, columns: Sequence[Column]) -> Array:
     """The labels as the classes spell them. Any other is as the file has it; a missing one None."""
     if codes.min(initial=0) >= 0:
         # An array of text gives every row the room of the longest label.
         is_vast = classes.dtype.kind == "U" and len(codes) * classes.itemsize > MOST_LABEL_BYTES
         return (classes.astype(object) if is_vast else classes)[codes]
     y = classes.astype(object)[np.maximum(codes, 0)]
-    y[codes == UNKNOWN], y[codes == UNLABELLED] = spelt(columns)[codes == UNKNOWN], None
+    y[codes == UNKNOWN], y[codes == UNLABELLED] = _spelt(columns)[codes == UNKNOWN], None
     if len(set(map(type, y))) == 1:
         return np.array(y.tolist())
     return y
 
 
-def spelt(columns: Sequence[Column]) -> Array:
+def _spelt(columns: Sequence[Column]) -> Array:
     """Cells as whole numbers if they all are, or else as text."""
     if all(column.words is None for column in columns):
         values = np.concatenate([column.values for column in columns])

@@ -251,26 +251,18 @@ class Table:
         )
 
 
-def stacked_sparse(parts: Iterable[Matrix]) -> Matrix:
-    """A copy of the rows of all the parts, which may differ in width.
-
-    The arrays grow in place, so parts that are made on demand are never all in memory.
-    """
+def stacked_sparse(parts: Sequence[Matrix]) -> Matrix:
+    """A copy of the rows of all the parts, which may differ in width."""
     from scipy.sparse import csr_array
 
-    parts = iter(parts)
-    first = next(parts)
-    data, indices = first.data.copy(), first.indices.copy()
-    lengths, width = [np.diff(first.indptr)], first.shape[1]
-    for part in parts:
-        for array, more in ((data, part.data), (indices, part.indices)):
-            array.resize(len(array) + len(more), refcheck=False)
-            array[len(array) - len(more) :] = more
-        lengths.append(np.diff(part.indptr))
-        width = max(width, part.shape[1])
-    kind = np.int32 if len(data) < 2**31 else np.int64
-    starts = np.concatenate([[0], *lengths]).cumsum().astype(kind)
-    return csr_array((data, indices.astype(kind, copy=False), starts), (len(starts) - 1, width))
+    before = np.cumsum([0, *(part.nnz for part in parts)])
+    kind = np.int32 if before[-1] < 2**31 else np.int64
+    ends = [part.indptr[1:] + kind(start) for part, start in zip(parts, before, strict=False)]
+    starts = np.concatenate([[0], *ends], dtype=kind)
+    data = np.concatenate([part.data for part in parts])
+    indices = np.concatenate([part.indices for part in parts], dtype=kind)
+    width = max(part.shape[1] for part in parts)
+    return csr_array((data, indices, starts), shape=(len(starts) - 1, width))
 
 
 def stacked_remainders(tables: Sequence[Table]) -> Matrix | None:
@@ -278,10 +270,11 @@ def stacked_remainders(tables: Sequence[Table]) -> Matrix | None:
 
     if all(table.sparse_remainders is None for table in tables):
         return None
-    return stacked_sparse(
-        csr_array(t.cells.shape) if t.sparse_remainders is None else t.sparse_remainders
-        for t in tables
-    )
+    parts = [
+        csr_array(table.cells.shape) if table.sparse_remainders is None else table.sparse_remainders
+        for table in tables
+    ]
+    return stacked_sparse(parts)
 
 
 def joined(tables: Sequence[Table]) -> Table:
@@ -289,7 +282,7 @@ def joined(tables: Sequence[Table]) -> Table:
     labels = [table.label for table in tables if table.label is not None]
     label = _joined_column(labels) if labels else None
     if not isinstance(tables[0].cells, np.ndarray):
-        X = stacked_sparse(table.cells for table in tables)
+        X = stacked_sparse([table.cells for table in tables])
         return Table(X, rows, label=label, sparse_remainders=stacked_remainders(tables))
     cells, words = np.concatenate([table.cells for table in tables]), {}
     for at in {at for table in tables for at in table.words}:

@@ -89,10 +89,11 @@ def choose_roles(reader: Reader, head: Table, options: ReadOptions, label: str) 
     ids = _ids(reader, head, [at for at in range(len(names)) if at != roles.target])
     if wanted:
         roles.left_out |= dict.fromkeys(sorted(set(free) - set(wanted)), N_("not in --features"))
-    elif set(free) - set(ids):
-        roles.left_out |= {at: ids[at] for at in free if at in ids and at not in categorical}
-    if not wanted:
-        asides = {at: _aside(reader, head, at) for at in free if at not in categorical}
+    else:
+        unchosen = [at for at in free if at not in categorical]
+        if set(free) - set(ids):  # an id that is the only feature is kept
+            roles.left_out |= {at: ids[at] for at in unchosen if at in ids}
+        asides = {at: _aside(reader, head, at) for at in unchosen}
         # Sentences are the data if there is nothing else, whatever their column is called.
         alone = all(why or at in ids for at, why in asides.items()) and not categorical
         roles.left_out |= {
@@ -243,8 +244,10 @@ def _is_on_its_side(reader: Reader, head: Table) -> bool:
 
 def _identifies(head: Table, at: int, ids: dict[int, str], roles: Roles) -> bool:
     """Whether a column that is left out can name the rows in predictions."""
-    if at in ids or at not in roles.left_out:
-        return at in roles.left_out and ids[at] != NUMBERED_DATES
+    if at not in roles.left_out:
+        return False
+    if at in ids:
+        return ids[at] != NUMBERED_DATES
     return at == 0 and len(Tally().add(head.column(at))) > 0.9 * len(head)
 
 

@@ -99,7 +99,7 @@ class PandasReader(Reader):
         }
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
-        return row_spans(len(self.frame) * bool(self.names), 8 * len(self.names), n_bytes)
+        return row_spans(len(self.frame) if self.names else 0, 8 * len(self.names), n_bytes)
 
     def table(self, span: Span) -> Table:
         columns = []

@@ -37,7 +37,9 @@ KERNEL_ROWS = 20  # so many rows show whether a matrix is symmetric
 
 def is_libsvm(head: str) -> bool:
     lines = [line.partition("#")[0].split(maxsplit=10)[:10] for line in head.split("\n", 200)[:200]]
-    words = [word for line in lines for word in line[1:] or line[:1] * (":" in "".join(line))]
+    # Every word but a line's first, which is its label; or its only word, if that has a colon.
+    words = [word for line in lines for word in line[1:]]
+    words += [line[0] for line in lines if len(line) == 1 and ":" in line[0]]
     pairs = sum(PAIR.fullmatch(word) is not None for word in words)
     # A column of times, such as 10:30, is no more than one word in a line.
     return pairs > 0.8 * len(words)

@@ -70,11 +70,12 @@ class LabelCopies:
 
     def copies(self) -> list[int]:
         """Those that are named after the label or their class, or that are one-hot all together."""
-        found, convincing = [], self.n_rows >= CONVINCING_ROWS
-        if (size := self.complete.argmax() + 1 if self.complete.any() else 0) and (
-            self.are_namesakes or (size > 1 and convincing)
-        ):
-            found += self.partners[:size]
+        found: list[int] = []
+        convincing = self.n_rows >= CONVINCING_ROWS
+        if self.complete.any():
+            size = self.complete.argmax() + 1
+            if self.are_namesakes or (size > 1 and convincing):
+                found += self.partners[:size]
         if (k := len(self.values)) < 2:
             return found
         classes, by_class = list(self.values), np.array(list(self.values.values())).T

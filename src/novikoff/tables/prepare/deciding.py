@@ -69,7 +69,7 @@ def decide(intake: Intake, scan: Scan) -> Decided:
 
 
 def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Roles]:
-    """`scan` is called a second time only if the first look cannot settle everything."""
+    """The survey, and the roles once it has shown what each column holds."""
     options, roles, training = intake.options, intake.roles, intake.like is None
     if training and roles.features and kinds.plainly_text(intake.head, roles):
         roles = replace(roles, text=set(roles.features))
@@ -85,6 +85,15 @@ def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Ro
         raise _no_features(intake, roles)
     if options.missing != "fill" and any(map(survey.n_missing, roles.features)):
         intake.without_gaps = roles
+    survey = _looked_at_again(intake, scan, survey, roles)
+    intake.stop_watching_numerals()
+    if training:
+        _check_spellings(intake, survey, roles.categorical)
+    return survey, roles
+
+
+def _looked_at_again(intake: Intake, scan: Scan, survey: Survey, roles: Roles) -> Survey:
+    """A new survey, if the settled roles change which rows are kept or how any cell is read."""
     # Numbers among words were read before the column was known to hold categories.
     found = roles.categorical - intake.roles.categorical
     mixed = {
@@ -92,17 +101,14 @@ def settled_survey(intake: Intake, scan: Scan, spread: bool) -> tuple[Survey, Ro
         for at in found
         if survey.tallies[at].has_numbers() or survey.tallied_rows[at] < survey.n_rows
     }
-    again = bool(mixed) or intake.without_gaps is not None or survey.needs_another_look(roles)
     intake.read_as_nominal(mixed | (roles.categorical - found))
+    again = bool(mixed) or intake.without_gaps is not None or roles.text != survey.roles.text
     while again:
         intake.keep_as_spelt(roles.text)
-        copies, survey = survey.copies, surveyed(intake, roles, scan(), spread)
+        copies, survey = survey.copies, surveyed(intake, roles, scan(), survey.spread)
         survey.copies = copies
         again = intake.numerals.set_apart(mixed)
-    intake.stop_watching_numerals()
-    if training:
-        _check_spellings(intake, survey, roles.categorical)
-    return survey, roles
+    return survey
 
 
 def surveyed(

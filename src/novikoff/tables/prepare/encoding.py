@@ -123,7 +123,7 @@ class Preparer:
 
     def from_sparse(self, tables: Sequence[Table]) -> Matrix:
         """The prepared rows of a sparse file."""
-        X = self._renumbered(stacked_sparse(table.cells for table in tables))
+        X = self._renumbered(stacked_sparse([table.cells for table in tables]))
         if self.centres is None:
             if self.scales is not None:
                 X.data = X.data / self.scales.take(X.indices)

@@ -135,11 +135,6 @@ class Survey:
             return self.n_rows - self.tallies[at].total()
         return self.n_rows - self.n_numbers(at)
 
-    def needs_another_look(self, roles: Roles) -> bool:
-        """Whether a column was taken for another kind than it has proved to be, in some piece."""
-        missed = any(self.tallied_rows[at] < self.n_rows for at in roles.categorical)
-        return missed or roles.text != self.roles.text
-
     def fitted(self, preparation: Preparation, roles: Roles) -> Preparation:
         """The preparation with the fills, categories, words and scales of these rows."""
         if overflowed := self.sums.not_finite():
