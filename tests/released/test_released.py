@@ -18,8 +18,8 @@ from released.write_results import CASES
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 
-from novikoff import InputError, load, read, released
-from novikoff.released.estimators import CLASSES
+from novikoff import InputError, Perceptron, load, read, released
+from novikoff.released import estimators, results
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -118,7 +118,7 @@ def test_a_pickled_fit_can_be_shown_again(name):
     assert fit.model_at(1).scores(X).any()
 
 
-@pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"dataset", "verdict"}))
+@pytest.mark.parametrize("name", sorted(RESULTS))
 def test_results_that_were_pickled_by_themselves(name):
     stored, ask = RESULTS[name], CASES[name][1]
     result = pickle.loads(stored["pickle"])
@@ -127,12 +127,12 @@ def test_results_that_were_pickled_by_themselves(name):
         assert_close(ask(found), stored["answer"])
 
 
-@pytest.mark.parametrize(("name", "advice"), [("dataset", "Read its file"), ("verdict", "Call")])
-def test_what_held_a_reader_or_a_solver_is_refused(name, advice):
-    with pytest.raises(InputError, match=advice):
-        pickle.loads(RESULTS[name]["pickle"])
-    with pytest.raises(InputError, match=advice):
-        joblib.load(io.BytesIO(RESULTS[name]["joblib"]))
+def test_a_dataset_trains_and_a_verdict_verifies_but_the_dataset_cannot_split():
+    data, verdict = (pickle.loads(RESULTS[name]["pickle"]) for name in ("dataset", "verdict"))
+    assert len(Perceptron().fit(data).predict(data)) == 30
+    assert verdict.verify(*rows()) and len(verdict.pairs) == 3
+    with pytest.raises(InputError, match="To split it, read"):
+        data.split(slice(0, 20), slice(20, None))
 
 
 def test_a_pickle_needs_nothing_imported_first():
@@ -150,10 +150,10 @@ def test_a_pickle_needs_nothing_imported_first():
 def test_only_pickles_use_the_old_names():
     """Or a stale import would work here, where the stand-ins are loaded, and fail for a user."""
     package = Path(released.__file__).parents[1]
-    gone = {f"novikoff.{module}" for module in (*released.MOVED, *released.REFUSED)}
+    gone = {f"novikoff.{module}" for module in released.MOVED}
     stand_ins = {
         (f"novikoff.{module}", name)
-        for module, names in CLASSES.items()
+        for module, names in (estimators.CLASSES | results.CLASSES).items()
         for name in names
         if issubclass(getattr(sys.modules[f"novikoff.{module}"], name), released.StandIn)
     }

@@ -1,7 +1,8 @@
 """Opening the pickles of the first release, which name its internal modules and classes.
 
 A class that has only moved is found where it is now. One that is gone gets a stand-in, from which
-estimators.py takes what it needs. Every `import novikoff` loads this file, so it stays light.
+estimators.py and results.py take what they need. Every `import novikoff` loads this file, so it
+stays light.
 """
 
 import sys
@@ -10,22 +11,17 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Self
 
-from novikoff.errors import InputError
-
 # Modules that are gone, and where their public classes are.
 MOVED = {
     "learn.kernel_trace": "dual.alpha_trace",
+    "model.dataset": "released.results",
     "model.preparation": "data.preparation",
     "workflows": None,
     "workflows.certificate": "proof.certificate",
     "workflows.experiment": "evaluate.experiment",
     "workflows.generate": "evaluate.generate",
+    "workflows.separability": "released.results",
     "workflows.weak": "proof.questions.separation",
-}
-# A Dataset held its file's reader, and a verdict its solver.
-REFUSED = {
-    "model.dataset": "a Dataset. Read its file again",
-    "workflows.separability": "a verdict. Call separability again",
 }
 
 
@@ -34,7 +30,7 @@ class MovedModules:
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         package, _dot, module = name.partition(".")
-        if package != "novikoff" or not (module in MOVED or module in REFUSED):
+        if package != "novikoff" or module not in MOVED:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
@@ -42,10 +38,7 @@ class MovedModules:
         return None  # a plain module will do
 
     def exec_module(self, module: ModuleType) -> None:
-        old = module.__name__.removeprefix("novikoff.")
-        if old in REFUSED:
-            raise InputError(f"Only novikoff 0.1.0 can open its pickle of {REFUSED[old]}.")
-        if home := MOVED[old]:
+        if home := MOVED[module.__name__.removeprefix("novikoff.")]:
             for name, value in vars(import_module(f"novikoff.{home}")).items():
                 if isinstance(value, type):
                     setattr(module, name, value)

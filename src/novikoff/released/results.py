@@ -1,0 +1,72 @@
+"""What `read` and `separability` returned in the first release, rebuilt from the rows they hold."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from novikoff.data import dataset
+from novikoff.errors import InputError
+from novikoff.proof.separability import Split as Split
+from novikoff.proof.separability import separability
+from novikoff.released import stand_in
+
+CLASSES = {
+    "model.source": ("ArraySource", "Block"),
+    "proof.effort": ("Effort",),
+    "proof.finding": ("Finding",),
+    "proof.frame": ("Spread",),
+    "proof.judging": ("Judge",),
+    "proof.rows": ("Demands",),
+    "proof.survey": ("Survey",),
+    "proof.widest": ("Bracket", "Widest"),
+    "tables.arff": ("ArffReader",),
+    "tables.arrays": ("ArrayReader", "PandasReader", "SparseReader", "_mapped"),
+    "tables.delimited": ("DelimitedReader",),
+    "tables.frames": ("FrameReader",),
+    "tables.intake": ("Intake", "Like"),
+    "tables.label_file": ("LabelFile",),
+    "tables.layout": ("Layout",),
+    "tables.learning": ("Learnt",),
+    "tables.libsvm": ("LibsvmReader",),
+    "tables.options": ("Options",),
+    "tables.plain": ("PlainFile",),
+    "tables.preparing": ("Preparer",),
+    "tables.reading": ("Splitter",),
+    "tables.roles": ("Roles",),
+    "tables.sheets": ("SheetReader",),
+    "tables.table": ("Column", "Table"),
+}
+stand_in(CLASSES)
+
+
+class ReleasedDataset:
+    def __setstate__(self, old: dict[str, Any]) -> None:
+        changed = {"id_name": old["preparation"].id_column, "splitter": cannot_split}
+        _become(self, dataset.Dataset(**old | changed))
+
+
+class ReleasedSeparability:
+    def __setstate__(self, old: dict[str, Any]) -> None:
+        """The verdict is reached again, so that today's checker has upheld it."""
+        block, classes = old["_surveyed"].source.block, old["classes"]
+        data = dataset.Dataset(
+            name="X", options=old["reading"], preparation=old["preparation"], classes=classes,
+            n_rows=len(block.y), X=block.X, y=classes[block.y], codes=block.y,
+            row_numbers=np.arange(len(block.y)) + 1, ids=None, splitter=cannot_split,
+        )  # fmt: skip
+        _become(self, separability(data, fit_intercept=old["fit_intercept"], budget=old["_budget"]))
+
+
+Dataset, Separability = ReleasedDataset, ReleasedSeparability  # as the pickles name them
+
+
+def cannot_split(data: dataset.Dataset, train_rows: Any, test_rows: Any) -> NoReturn:
+    raise InputError(
+        f"This Dataset was pickled by novikoff 0.1.0. To split it, read {data.name} again."
+    )
+
+
+def _become(stored: Any, rebuilt: Any) -> None:
+    """`pickle` has made the object already, and others in the same pickle may refer to it."""
+    stored.__class__ = type(rebuilt)
+    vars(stored).update(vars(rebuilt))
