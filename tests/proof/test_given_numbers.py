@@ -6,7 +6,7 @@ import pytest
 from proof.oracle import planted
 from proof.test_verdicts import errors, source
 
-from novikoff import InputError, separability
+from novikoff import InputError, read, separability
 from novikoff.data.problem import Problem
 from novikoff.proof.separator import find_separator
 
@@ -35,7 +35,7 @@ def test_integers_too_far_apart_for_floats_get_no_false_verdict():
     spread = np.array([[-NOW], [NOW], [3 * NOW]])
     proof = separability(spread, [1, 0, 1])
     assert proof.verdict == "not separable"
-    with pytest.raises(InputError, match="column 0"):
+    with pytest.raises(InputError, match="integers in x1"):
         _ = proof.fewest
 
 
@@ -85,3 +85,17 @@ def test_rows_of_weight_zero_are_not_real():
     proof = separability(X, y, sample_weight=weights)
     assert proof.support_rows.tolist() == [2, 3] and proof.weak.rows.tolist() == [0, 2, 3]
     assert proof.verify(X, y, weights) and not proof.verify(X, y)
+
+
+@pytest.mark.parametrize("form", ["{y},{a},{b}", "{y} 1:{a} 2:{b}"])
+@pytest.mark.parametrize("origin", [0, 2**62])
+def test_a_file_s_integers_are_judged_as_it_has_them(tmp_path, form, origin):
+    """Rounded, the middle row lies on the line between the others whether it is `off` it or not."""
+    for off, verdict in (1, "undecided"), (0, "not separable"):
+        rows = [(1, 0, 0), (0, 2**55 + 1 + off, 2**55 + 1), (1, 2**56, 2**56)]
+        lines = [form.format(y=y, a=origin + a, b=origin + b) for y, a, b in rows]
+        (path := tmp_path / "large.txt").write_text("\n".join(lines))
+        data = read(path, **({"target": 1} if "," in form else {}))
+        assert separability(data).verdict == verdict
+    with pytest.raises(InputError, match="cannot hold the integers in"):
+        separability(data).fewest  # noqa: B018

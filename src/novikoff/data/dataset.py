@@ -74,6 +74,7 @@ class Account:
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dataset(Account):
     X: Matrix
+    remainders: Matrix | None = None  # what X lost of whole numbers past 2^53, as sparse rows
     y: Array | None  # the user's labels; None if the file has none
     codes: Array | None  # int32 positions in `classes`
     weights: Array | None = None  # how many times each row counts, above zero; None for once

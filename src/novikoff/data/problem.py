@@ -49,7 +49,7 @@ class Problem:
         if isinstance(X, Dataset) and X.weights is not None:
             weights = X.weights if weights is None else weights * X.weights
         source = ArraySource(matrix, codes, len(classes), weights)
-        return cls(source, classes, preparation, len(codes), None if isinstance(X, Dataset) else X)
+        return cls(source, classes, preparation, len(codes), X)
 
     @classmethod
     def declared(cls, X: Any, classes: Any) -> "Problem":

@@ -147,10 +147,11 @@ class Separability(Decision):
         source = self._overview.source
         in_doubt = isinstance(source, ArraySource) and not self.separable
         if in_doubt and (rounded := rounded_columns(self._given, source.sample())):
-            raise InputError(
-                f"Floats cannot hold the integers in column {min(rounded)} (counted from 0), so "
-                "the fewest errors cannot be proved. Use a coarser unit for it."
+            message = _(
+                "Floats cannot hold the integers in {column}, so the fewest errors cannot be "
+                "proved. Use a coarser unit for it."
             )
+            raise InputError(message.format(column=self.preparation.feature_names[min(rounded)]))
         vars(self).pop("certificate", None)  # one made earlier lacks the bracket
         found = fewest_errors(
             source,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.dataset import Dataset
 from novikoff.data.matrix import dense, is_sparse, stored_values
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block
@@ -64,8 +65,8 @@ def rounded_columns(given: Any, block: Block) -> dict[int, Array]:
 
 def origin_of(problem: Problem) -> Array | None:
     """For each column of integers that lie far to one side of zero, the nearest; for others, 0."""
-    if problem.given is None or not isinstance(problem.source, ArraySource):
-        return None
+    if isinstance(problem.given, Dataset | None) or not isinstance(problem.source, ArraySource):
+        return None  # a file's origins were chosen when it was read
     X = problem.source.block.X
     low, high = (np.ravel(dense(end)).astype(np.float64) for end in (X.min(axis=0), X.max(axis=0)))
     origin = np.where(low > 0, low, np.minimum(high, 0))
@@ -96,7 +97,13 @@ def _column(given: Any, j: int) -> Array:
     """A column as Python numbers, which lose nothing."""
     if isinstance(given, _Moved):
         return _column(given.given, j) - int(given.origin[j])
-    if is_sparse(given):
+    if isinstance(given, Dataset):
+        values = _column(given.X, j)
+        if given.remainders is not None:
+            lost = _column(given.remainders, j)
+            for row in np.flatnonzero(lost):
+                values[row] = int(values[row]) + int(lost[row])
+    elif is_sparse(given):
         values = given.tocsc()[:, [j]].toarray().ravel()
     elif hasattr(given, "columns"):  # each column of a data frame has its own type
         values = given.iloc[:, j] if hasattr(given, "iloc") else given[list(given.columns)[j]]

@@ -101,6 +101,7 @@ def as_dataset(intake: Intake, decided: Decided, tables: Tables, keep: bool = Tr
     return Dataset(
         **account,
         X=as_matrix(intake, decided, tables),
+        remainders=decided.preparer.remainders(parts),
         y=y,
         codes=codes,
         weights=row_weights(parts),

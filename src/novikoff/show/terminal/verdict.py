@@ -60,7 +60,9 @@ def verdict_sentence(proof: Separability) -> str:
     if proof.verdict == SEPARABLE:
         return _("Separable: one {model} gets every row right.").format(model=model)
     if proof.verdict == UNDECIDED:
-        return _("Undecided: the work allowed ran out before a proof was found.")
+        return _(
+            "Undecided: the work allowed, or the precision of floats, gave out before a proof."
+        )
     if proof.verdict == ONLY_BY_ROUNDING:
         return _(
             "Separable only by rounding: the gap between the classes is no wider than the "

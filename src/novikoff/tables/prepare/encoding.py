@@ -1,11 +1,13 @@
 """A table's cells as the matrix that a model is given."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from novikoff.data.cells import Lookup
+from novikoff.data.matrix import dense
 from novikoff.data.preparation import Input, Preparation, SparseScales
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
@@ -134,6 +136,39 @@ class Preparer:
         return self.preparation.standardized(
             X, None if remainders is None else self._renumbered(remainders)
         )
+
+    def remainders(self, tables: Sequence[Table]) -> Matrix | None:
+        """What the prepared rows lose of whole numbers past 2^53, unless they are scaled anyway."""
+        if self.scales is not None or not any(
+            table.remainders or table.sparse_remainders is not None for table in tables
+        ):
+            return None
+        from scipy.sparse import csr_array
+
+        if (lost := stacked_remainders(tables)) is not None:
+            lost, cells = self._renumbered(lost).tocoo(), stacked_sparse([t.cells for t in tables])
+            rows, features, rests = lost.row, lost.col, lost.data
+            values = np.ravel(dense(cells[rows, features + self.first_index]))
+        else:
+            found = [np.zeros((4, 0)), *self._large_cells(tables)]
+            rows, features, values, rests = np.hstack(found)
+            rows, features = rows.astype(int), features.astype(int)
+        if self.centres is not None:
+            moved = values - self.centres[features]
+            rests = rests - ((moved + rests) - moved)
+        shape = (sum(map(len, tables)), self.preparation.n_features)
+        return csr_array((rests, (rows, features)), shape=shape) if rests.any() else None
+
+    def _large_cells(self, tables: Sequence[Table]) -> Iterator[Array]:
+        """Four lines for each column that has remainders: its rows, feature, values and those."""
+        before = 0
+        for table in tables:
+            for run, (at, lost) in product(self.runs, table.remainders.items()):
+                if run.inputs[0].holds_numbers and 0 <= at - run.at < len(run.inputs):
+                    rows = np.flatnonzero(np.nan_to_num(lost))
+                    feature = np.full(len(rows), run.start + at - run.at)
+                    yield np.array([before + rows, feature, table.cells[rows, at], lost[rows]])
+            before += len(table)
 
     def _renumbered(self, X: Matrix) -> Matrix:
         """With the model's features only, numbered from 0. It is made out of X's own arrays."""
