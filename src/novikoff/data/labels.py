@@ -53,6 +53,10 @@ def places_of(classes: Array) -> dict[Any, int]:
 
 def positions(y: Array, classes: Array) -> Array:
     """Each label's position among classes that are already known."""
+    if y.dtype == classes.dtype and y.dtype.kind in "biuf":
+        found = np.searchsorted(classes, y).clip(max=len(classes) - 1)
+        if (classes[found] == y).all():  # unless the classes are unsorted, or a label is unknown
+            return found.astype(np.int32)
     return np.array(look_up(y, places_of(classes)), np.int32)
 
 
