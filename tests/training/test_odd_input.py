@@ -71,7 +71,11 @@ def test_one_wrong_row_is_found_wherever_it_is(row):
     assert (model.converged_, model.stop_reason_) == (False, "order_exhausted")
 
 
-@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def with_empty_columns(X):
+    return sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 10_000))], format="csr")
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, with_empty_columns])
 @pytest.mark.parametrize("unit", [1, 1e200, 1e-200])
 def test_columns_are_measured_in_any_unit(store, unit):
     random, columns = np.random.default_rng(0), np.array([0, 2, 3, 4])

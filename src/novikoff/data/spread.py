@@ -55,7 +55,7 @@ class Spread:
 def column_spreads(X: Matrix, columns: Array) -> Array:
     """The standard deviations of these rising columns, from evenly spaced rows."""
     X = X[:: X.size // SAMPLED_VALUES + 1]
-    if is_sparse(X):  # SciPy's own indexing would take memory for each of the columns
+    if is_sparse(X) and X.shape[1] > X.nnz:  # SciPy's indexing takes memory for every column
         places = np.searchsorted(columns, X.indices).clip(max=len(columns) - 1)
         values = np.where(columns[places] == X.indices, X.data, 0)
         X = type(X)((values, places, X.indptr.copy()), (X.shape[0], len(columns)))
