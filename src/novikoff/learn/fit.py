@@ -102,7 +102,7 @@ class Fit:
         """What to warn of when a fit ran out of passes or budget with errors left."""
         if self.stop_reason == outcome.UNDECIDED:
             return _(
-                "The solver's budget ended before it could tell whether the data is separable. "
+                "The solver could not tell whether the data is separable. "
                 "The best averaged weights are returned."
             )
         if self.stop_reason == outcome.MAX_ITER and not self.converged:
