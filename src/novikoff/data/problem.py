@@ -49,7 +49,8 @@ class Problem:
         if isinstance(X, Dataset) and X.weights is not None:
             weights = X.weights if weights is None else weights * X.weights
         source = ArraySource(matrix, codes, len(classes), weights)
-        return cls(source, classes, preparation, len(codes), X)
+        exact = isinstance(X, Dataset) and X.remainders is None  # so its reader need not be kept
+        return cls(source, classes, preparation, len(codes), None if exact else X)
 
     @classmethod
     def declared(cls, X: Any, classes: Any) -> "Problem":

@@ -98,11 +98,9 @@ def _column(given: Any, j: int) -> Array:
     if isinstance(given, _Moved):
         return _column(given.given, j) - int(given.origin[j])
     if isinstance(given, Dataset):
-        values = _column(given.X, j)
-        if given.remainders is not None:
-            lost = _column(given.remainders, j)
-            for row in np.flatnonzero(lost):
-                values[row] = int(values[row]) + int(lost[row])
+        values, lost = _column(given.X, j), _column(given.remainders, j)
+        for row in np.flatnonzero(lost):
+            values[row] = int(values[row]) + int(lost[row])
     elif is_sparse(given):
         values = given.tocsc()[:, [j]].toarray().ravel()
     elif hasattr(given, "columns"):  # each column of a data frame has its own type
