@@ -115,7 +115,7 @@ def test_rows_that_only_rounding_separates_are_not_separated():
 def test_no_verdict_warns(monkeypatch):
     find = separator.find_separator
     monkeypatch.setattr(separator, "find_separator", lambda *a, **k: find(*a, **k, budget=1))
-    with pytest.warns(ConvergenceWarning, match="budget"):
+    with pytest.warns(ConvergenceWarning, match="could not tell"):
         assert Perceptron().fit(*WDBC).stop_reason_ == "undecided"
 
 
