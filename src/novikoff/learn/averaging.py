@@ -23,12 +23,13 @@ FEW_COLUMNS, FEW_WEIGHTS = 100, 1000
 # In units of one typical update's effect on its own row. A wide margin steadies the average; a
 # narrow one gets further in few passes. Few weights cannot overfit the choice, so they try each.
 MARGINS = (1.5, 0.5, 8.0)
+MANY_ROWS = 50_000  # with more, the first margin does as well on new rows as the best of the three
 VISITS, VISITS_A_WEIGHT = 200_000, 40  # after which the average has settled
 MOST_PASSES = 200
 WIDE_PASSES = 3, 15  # with many weights, more passes begin to fit the wrong labels...
 SHORT_PASSES = 4  # ...and sooner, if there are more weights than rows
 
-WIDEST_LEAD, LEAD_ROWS = 8.0, 10_000  # in margins: what an average of our own may come to
+WIDEST_LEAD = 8.0  # in margins: what an average of our own may come to
 
 # So few classic updates cost little, and hardly move a model that is made of hundreds.
 FINISH_UPDATES = 8
@@ -84,7 +85,7 @@ def best_average(
     rows, visits = scaled(used, scaling, passes), earlier.surplus * passes if earlier else 0
     if start is not None:
         # Classic weights have leads in the thousands, beside which no update would count.
-        start = start / max(1, typical_lead(source.sample().X[:LEAD_ROWS], start) / WIDEST_LEAD)
+        start = start / max(1, typical_lead(source.sample().X, start) / WIDEST_LEAD)
 
     def average(margin: float) -> tuple[Array, Run]:
         run = resume(settings, scaling, source.n_classes, start, visits, margin)
@@ -92,7 +93,8 @@ def best_average(
         age_clean_lanes(run, rows, passes)
         return run.kept_weights(), run
 
-    if has_few_weights(source) and (isinstance(rows, ArraySource) or rows.distributed):
+    small = has_few_weights(source) and source.n_rows <= MANY_ROWS
+    if small and (isinstance(rows, ArraySource) or rows.distributed):
         weights, run = min(map(average, MARGINS), key=lambda made: _errors(rows, made[0]))
     else:
         weights, run = average(MARGINS[0])

@@ -86,7 +86,9 @@ class Fit:
         source = self.problem.source
         if not (isinstance(source, ArraySource) or source.distributed):
             return not self.spot_check and self.training_errors == 0
-        if self.outcome.stop_reason in (outcome.AVERAGED, outcome.SOLVER):
+        if self.outcome.stop_reason == outcome.SOLVER:  # every row will have to be scored
+            return self.training_errors == 0
+        if self.outcome.stop_reason == outcome.AVERAGED:
             return self.first_errors == 0
         # Errors are likely, and a glance at the first rows will find one.
         return not any(source.map(partial(_errors_until, 1, FEW_PRODUCTS, self.model)))
@@ -143,13 +145,14 @@ def _errors_until(enough: int, first_look: int, model: Model, block: Block) -> i
     """Errors usually show long before the last row, so ever larger looks are taken."""
     X, n, lines = block.X, len(block.y), line_count(len(model.classes))
     row_products, most_rows = row_size(X) * lines, MOST_SCORES // lines + 1
-    start, errors, products = 0, 0, first_look
+    start, errors, products, n_weights = 0, 0, first_look, lines * X.shape[1]
     while start < n and errors < enough:
         part = slice(start, start + min(max(products // row_products, FEWEST_ROWS), most_rows))
         rows = X if part.stop >= n and not start else X[part]
         predicted = model.codes_from_scores(model.scores(rows))
         errors += int(np.count_nonzero(predicted != block.y[part]))
-        start, products = part.stop, max(4 * len(predicted) * row_products, LOOK)
+        # Each look at many rows also reads every weight, of which sparse rows may use few.
+        start, products = part.stop, max(4 * len(predicted) * row_products, LOOK, 8 * n_weights)
     return errors
 
 

@@ -123,13 +123,13 @@ def as_prepared(X: Any, preparation: Preparation) -> Matrix:
             f"X has {matrix.shape[1]} features, but the model is expecting "
             f"{preparation.n_features} features as input."
         )
-    remainders = None
-    with np.errstate(all="ignore"):
-        if preparation.centres is not None:
-            given = X if is_sparse(X) else np.asarray(X)
-            if given.dtype.kind in "iu":  # what a float lost of a time in nanoseconds
-                remainders = (given - matrix.astype(given.dtype)).astype(np.int64)
-        return preparation.standardized(matrix, remainders)
+    if preparation.centres is None and preparation.scales is None:
+        return matrix
+    given, remainders = X if is_sparse(X) else np.asarray(X), None
+    if preparation.centres is not None and given.dtype.kind in "iu":
+        with np.errstate(all="ignore"):  # what a float lost of a time in nanoseconds
+            remainders = (given - matrix.astype(given.dtype)).astype(np.int64)
+    return preparation.standardized(matrix, remainders)
 
 
 def _by_name(frame: Any, names: list[str], preparation: Preparation) -> Any:

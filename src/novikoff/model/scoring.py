@@ -24,21 +24,27 @@ FEW_PRODUCTS = 2000  # summing these in order is quicker than bounding the error
 FEW_COLUMNS = 50  # and one score of so few is quicker still without NumPy
 COLUMNS_A_PRODUCT = 16  # sparse rows that use fewer of the weights are summed in order too
 SAMPLE_ROWS, HEADROOM, LOWEST_CEILING, HIGHEST_CEILING = 32, 4, 1e-100, 1e100
+LEAD_ROWS = 10_000  # enough for a median
 EPSILON = float(np.finfo(np.float64).eps)
 
 
 def linear_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """One column of scores for each line of `coef`."""
+    if (score := _only_score(X, coef, intercept)) is not None:
+        return np.array([[score]])
     return _by_chunks(X, coef, intercept, np.ascontiguousarray)
 
 
 def linear_labels(X: Matrix, coef: Array, intercept: Array, classes: Array) -> Array:
     """The class that `linear_scores` picks for each row, without holding all the scores."""
+    if (score := _only_score(X, coef, intercept)) is not None:
+        return (classes[1:] if score > 0 else classes[:1]).copy()
     return _by_chunks(X, coef, intercept, lambda scores: classes.take(class_positions(scores)))
 
 
 def typical_lead(X: Matrix, weights: Array) -> float:
     """The median gap between a row's best two scores, given (w, b) of each hyperplane."""
+    X = X[:: X.shape[0] // LEAD_ROWS + 1]
     scores = np.sort(linear_scores(X, weights[:, :-1], weights[:, -1]))
     return float(np.median(abs(scores) if len(weights) == 1 else scores[:, -1] - scores[:, -2]))
 
@@ -60,14 +66,18 @@ def score_overflow() -> InputError:
     return InputError(_("A score overflowed: these values are too large for the model."))
 
 
+def _only_score(X: Matrix, coef: Array, intercept: Array) -> float | None:
+    """Of one short, dense row and one hyperplane, if it is finite."""
+    if type(X) is not np.ndarray or not len(X) == len(coef) == 1 or X.size > FEW_COLUMNS:
+        return None
+    score = 0.0
+    for x, w in zip(X.tolist()[0], coef.tolist()[0], strict=True):
+        score += w * x
+    return score if math.isfinite(score := score + np.asarray(intercept).item()) else None
+
+
 def _by_chunks(X: Matrix, coef: Array, intercept: Array, finish: Callable[[Array], Array]) -> Array:
     rows, sparse = X.shape[0], is_sparse(X)
-    if rows == len(coef) == 1 and not sparse and X.size <= FEW_COLUMNS:
-        score = 0.0
-        for x, w in zip(X.tolist()[0], coef.tolist()[0], strict=True):
-            score += w * x
-        if math.isfinite(score := score + np.asarray(intercept).item()):
-            return finish(np.array([[score]]))
     if X.nnz * COLUMNS_A_PRODUCT < X.shape[1] if sparse else rows * coef.size <= FEW_PRODUCTS:
         return finish(_exact_scores(X, coef, intercept))
     scorer = _Scorer(X, coef, intercept)

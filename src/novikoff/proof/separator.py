@@ -27,7 +27,7 @@ from novikoff.util.blas import one_thread
 SUSPECT_PAIRS = 3
 SMALL = 256  # weights: up to here the active set is quick, and a joint problem as cheap as pairs
 TRIVIAL = 4  # weights: up to here a try on a few rows first saves nothing
-MOST_WIDENED = 1000  # weights of a small table for which a fit still gets the widest plane
+MOST_WIDENED = 1000, 200  # weights for which a fit gets the widest plane: of few rows, and of many
 COPIED_VALUES = 1 << 25  # the most in a copy of two classes' rows
 
 
@@ -70,7 +70,7 @@ class Solver:
         self.judge = Judge(self.source, self.sample.X, overview.fit_intercept, effort, proving)
         self.search: Search | None = None
         self.n_weights = line_count(self.source.n_classes) * (self.source.n_features + 1)
-        few = self.n_weights <= (MOST_WIDENED if self.source.n_rows <= POOL_ROWS else SMALL)
+        few = self.n_weights <= MOST_WIDENED[self.source.n_rows > POOL_ROWS]
         self.slack = WIDEST if few and not proving else ANY
 
     def decide(self) -> Finding:
@@ -164,13 +164,7 @@ class Solver:
         """
         roomy = is_sparse(self.sample.X) or self.source.n_classes > 2
         in_memory = isinstance(self.source, ArraySource)
-        return (
-            roomy
-            and in_memory
-            and not self.proving
-            and self.n_weights > SMALL
-            and self.slack == ANY
-        )
+        return roomy and in_memory and not self.proving and self.slack == ANY
 
     def _by_quasi_newton(self, frame: Frame, rounds: int | None = None) -> Finding | None:
         from novikoff.proof.solvers.quasi_newton import ENOUGH, MOST_WEIGHTS, QuasiNewton

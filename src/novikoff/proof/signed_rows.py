@@ -12,6 +12,9 @@ import numpy as np
 from novikoff.data.labels import leads
 from novikoff.data.matrix import chunks, dense, is_sparse, stacked
 from novikoff.data.source import Array, Block, Matrix
+from novikoff.util.threads import in_parallel, shares
+
+SHARED_VALUES = 1 << 22  # that one thread scores at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +58,18 @@ def lengths(X: Matrix) -> Array:
 
 
 def scores(X: Matrix, plane: Array) -> Array:
-    weights = plane[:, :-1].T
-    if X.dtype == np.float64:
-        result = X @ weights
-    else:  # in one piece, the product would begin with a float64 copy of X
-        result = np.empty((X.shape[0], len(plane)))
-        for span, chunk in chunks(X):
-            result[span] = chunk.astype(np.float64) @ weights
-    result += plane[:, -1]
+    weights, result = plane[:, :-1].T, np.empty((X.shape[0], len(plane)))
+
+    @np.errstate(all="ignore")
+    def fill(share: slice) -> None:
+        rows, own = X if parts == 1 else X[share], result[share]
+        # In one piece, the product would begin with a float64 copy of float32 rows.
+        for span, chunk in [(slice(None), rows)] if X.dtype == np.float64 else chunks(rows):
+            np.add(chunk.astype(np.float64, copy=False) @ weights, plane[:, -1], out=own[span])
+
+    # The shares follow from the shape alone, so the last digits do not depend on the cores.
+    parts = 1 if is_sparse(X) else X.size // SHARED_VALUES + 1
+    in_parallel(fill, shares(len(result), parts))
     return result
 
 

@@ -233,6 +233,7 @@ class Intake:
             label = self.label_file.beside(table, piece.offset, ids)
         if roles.target is not None:
             label = table.column(roles.target)
+            label = replace(label, values=label.values.copy())  # side by side, as it is read often
         elif label is not None:
             label = self.gap_marks.column(with_numerals(label, OWN_LABEL), OWN_LABEL)
         weights = (

@@ -116,7 +116,9 @@ class FastSweeper(Sweeper):
         def largest(part: slice) -> float:
             return self._ready(largest_squared_length)(rows, part.start, part.stop)
 
-        return float(np.max(in_parallel(largest, shares(len(self.block.y), self.threads))))
+        # One read of the rows is less work than a pass, so it takes more of them to repay a thread.
+        threads = self.threads if len(self.block.y) * self.row_bytes > 8 * LARGE_WORK else 1
+        return float(np.max(in_parallel(largest, shares(len(self.block.y), threads))))
 
     def _groups(self) -> list[Any]:
         run, X, count = self.run, self.block.X, len(self.run.state.lanes)

@@ -12,7 +12,7 @@ from novikoff.proof.solvers.descent import Descent
 from novikoff.proof.solvers.newton import Newton
 from novikoff.proof.tolerances import ANY
 
-FEW_WEIGHTS, FEW_ROWS = 10, 300  # up to either, the active set needs too few steps to be beaten
+FEW_WEIGHTS, FEW_ROWS = 16, 300  # up to either, the active set needs too few steps to be beaten
 SMALL_TABLE = 2000, 70  # rows and weights, whose widest plane the active set finds soonest alone
 FEW_CATEGORIES = 256  # so few sparse columns are mostly categories, which suit the active set
 MOST_FACTORED = 1500  # weights, beyond which a Cholesky factor at each step is too dear

@@ -54,9 +54,9 @@ def read_csv(
         )[n_added:]
 
     def needs_text(at: int, series: pl.Series) -> bool:
-        return (
-            past_exact(series.to_numpy()) if at in numeric else bool(marks and series.has_nulls())
-        )
+        if at in numeric:
+            return past_exact(np.array([series.min(), series.max()], np.float64))
+        return bool(marks and series.has_nulls())
 
     # With decimal commas, Polars would take 2.000 for two.
     if numeric and not (comma and b"." in data):

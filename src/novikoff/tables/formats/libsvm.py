@@ -141,14 +141,14 @@ class LibsvmReader(Reader):
         starts, rows = starts[: n_rows + 1], span.first_row + lines[:n_rows]
         indices, values = indices[: starts[-1]], values[: starts[-1]]
         labels, shape = labels[:n_rows], (n_rows, indices.max(initial=0) + 1)
-        written = _Written(data, lines, starts)
+        written, remainders = _Written(data, lines, starts), None
         if n_doubts and not skim:
             # The parser leaves NaN for the few numbers whose rounding it cannot be sure of.
             for at, pair in written.pairs(np.isnan(values)).items():
                 values[at] = float(pair.partition(b":")[2])
                 if np.isinf(values[at]):
                     raise self._error(rows[_rows_of(starts, at)], pair, parser.BAD_VALUE)
-        remainders = None if skim else written.value_remainders(values)
+            remainders = written.value_remainders(values)
         if remainders is not None:
             remainders = csr_array((remainders, indices, starts), shape, copy=True)
             remainders.eliminate_zeros()

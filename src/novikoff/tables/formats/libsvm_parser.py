@@ -109,6 +109,16 @@ def _whole(text: Any, at: int) -> tuple[int, int]:
     return value if at > start else -1, at
 
 
+@inlined
+def _after_unknown_serial(text: Any, at: int, end: int) -> int:
+    """A test row of a precomputed kernel begins with 0:?, which is passed over."""
+    while at < end and text[at] <= SPACE:
+        at += 1
+    if at + 3 <= end and text[at] == ZERO and text[at + 1] == COLON and text[at + 2] == QUERY:
+        return at + 3 * (text[at + 3] <= SPACE)
+    return at
+
+
 @compiled
 def parse_lines(
     text: Any,
@@ -122,8 +132,8 @@ def parse_lines(
 ) -> tuple[int, int, bool, int, int]:
     """Fill the arrays from the lines that end at `ends`. To `skim` takes first and last pairs only.
 
-    Returns the number of rows, the number of values left NaN for `float` to settle, whether the
-    indices rise along each line, a fault, and its place.
+    Returns the number of rows, the number of values in doubt (left NaN for `float` to settle, or
+    past 2^53), whether the indices rise along each line, a fault, and its place.
     """
     n_rows = n_values = n_doubts = 0
     rising = True
@@ -140,7 +150,7 @@ def parse_lines(
             label = np.nan
         else:
             return n_rows, 0, rising, BAD_LABEL, at
-        previous, may_skip = -1, skim
+        at, previous, may_skip = _after_unknown_serial(text, at, end), -1, skim
         while True:
             while at < end and text[at & FORWARD] <= SPACE:
                 at += 1
@@ -157,18 +167,16 @@ def parse_lines(
                 while text[at & FORWARD] > SPACE:  # qid:7 groups rows for ranking
                     at += 1
                 continue
-            if index > MAX_INDEX:
-                return n_rows, 0, rising, TOO_WIDE, at
-            rising &= index > previous
+            if not previous < index <= MAX_INDEX:
+                if index > MAX_INDEX:
+                    return n_rows, 0, rising, TOO_WIDE, at
+                rising = False
             value, after = _number(text, colon + 1)
             if after < 0:
-                if index or text[colon + 1] != QUERY or text[colon + 2] > SPACE:
-                    return n_rows, 0, rising, BAD_VALUE, at
-                at = colon + 2  # 0:? begins a test row of a precomputed kernel
-                continue
+                return n_rows, 0, rising, BAD_VALUE, at
             indices[n_values], values[n_values] = index, value
             n_values += 1
-            n_doubts += value != value
+            n_doubts += not abs(value) < EXACT_WHOLE
             previous, at = index, after
             if may_skip:
                 may_skip, last = False, end

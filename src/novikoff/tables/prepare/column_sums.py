@@ -98,6 +98,6 @@ def _running(totals: Array, values: Array) -> Array:
     rows = np.require(values, np.float64, ["C", "W"])
     first = rows[0].copy()
     rows[0] += totals
-    totals = rows.sum(axis=0) if len(totals) > 1 else rows.cumsum()[-1:].copy()
+    totals = np.einsum("ij->j", rows) if len(totals) > 1 else rows.cumsum()[-1:].copy()
     rows[0] = first
     return totals
