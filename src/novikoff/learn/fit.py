@@ -17,7 +17,7 @@ from novikoff.model.base import Model
 from novikoff.model.confusion import MOST_SCORES, Confusion, evaluate, evaluate_block
 from novikoff.model.linear import LinearModel, line_count
 from novikoff.model.residue import Residue
-from novikoff.model.scoring import FEW_PRODUCTS
+from novikoff.model.scoring import COLUMNS_A_PRODUCT, FEW_PRODUCTS
 from novikoff.util.language import _
 from novikoff.util.wording import sentences
 
@@ -151,8 +151,9 @@ def _errors_until(enough: int, first_look: int, model: Model, block: Block) -> i
         rows = X if part.stop >= n and not start else X[part]
         predicted = model.codes_from_scores(model.scores(rows))
         errors += int(np.count_nonzero(predicted != block.y[part]))
-        # Each look at many rows also reads every weight, of which sparse rows may use few.
-        start, products = part.stop, max(4 * len(predicted) * row_products, LOOK, 8 * n_weights)
+        start, products = part.stop, max(4 * len(predicted) * row_products, LOOK)
+        if products * COLUMNS_A_PRODUCT >= n_weights:  # from here each look reads every weight
+            products = max(products, 8 * n_weights)
     return errors
 
 

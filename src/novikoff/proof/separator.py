@@ -25,9 +25,9 @@ from novikoff.proof.whole_numbers import true_of_given
 from novikoff.util.blas import one_thread
 
 SUSPECT_PAIRS = 3
-SMALL = 256  # weights: up to here the active set is quick, and a joint problem as cheap as pairs
+SMALL = 256  # weights: up to here the active set is quick
 TRIVIAL = 4  # weights: up to here a try on a few rows first saves nothing
-MOST_WIDENED = 1000, 200  # weights for which a fit gets the widest plane: of few rows, and of many
+WIDENED, WIDENED_IF_TALL = 1000, 200  # the most weights for which a fit gets the widest plane
 COPIED_VALUES = 1 << 25  # the most in a copy of two classes' rows
 
 
@@ -70,7 +70,7 @@ class Solver:
         self.judge = Judge(self.source, self.sample.X, overview.fit_intercept, effort, proving)
         self.search: Search | None = None
         self.n_weights = line_count(self.source.n_classes) * (self.source.n_features + 1)
-        few = self.n_weights <= MOST_WIDENED[self.source.n_rows > POOL_ROWS]
+        few = self.n_weights <= (WIDENED if self.source.n_rows <= POOL_ROWS else WIDENED_IF_TALL)
         self.slack = WIDEST if few and not proving else ANY
 
     def decide(self) -> Finding:
@@ -90,7 +90,7 @@ class Solver:
 
     def _by_pairs(self) -> Finding | None:
         """Two classes that overlap settle the joint question, at a fraction of its size."""
-        k, small = self.source.n_classes, self.n_weights <= SMALL
+        k = self.source.n_classes
         if k == 2:
             return None
         rough = self.overview.rough_plane
@@ -101,7 +101,7 @@ class Solver:
                 for pair in suspects:
                     if found := self._pair(pair, sample_only=True):
                         return found
-            if small:
+            if self.n_weights <= WIDENED_IF_TALL:  # the joint problem is as cheap as the pairs
                 return None
             if np.count_nonzero(lead <= 0) < 8 * k:  # too few mistakes in the sample to go by
                 self.effort.spend(self.source.n_rows * rough.size)
