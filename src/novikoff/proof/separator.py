@@ -27,7 +27,8 @@ from novikoff.util.blas import one_thread
 SUSPECT_PAIRS = 3
 SMALL = 256  # weights: up to here the active set is quick
 TRIVIAL = 4  # weights: up to here a try on a few rows first saves nothing
-WIDENED, WIDENED_IF_TALL = 1000, 200  # the most weights for which a fit gets the widest plane
+MOST_WIDENED = 1000  # weights of a small table for which a fit still gets the widest plane
+DEAR_TO_WIDEN = 200  # weights, if the rows are many
 COPIED_VALUES = 1 << 25  # the most in a copy of two classes' rows
 
 
@@ -70,7 +71,7 @@ class Solver:
         self.judge = Judge(self.source, self.sample.X, overview.fit_intercept, effort, proving)
         self.search: Search | None = None
         self.n_weights = line_count(self.source.n_classes) * (self.source.n_features + 1)
-        few = self.n_weights <= (WIDENED if self.source.n_rows <= POOL_ROWS else WIDENED_IF_TALL)
+        few = self.n_weights <= (MOST_WIDENED if self.source.n_rows <= POOL_ROWS else SMALL)
         self.slack = WIDEST if few and not proving else ANY
 
     def decide(self) -> Finding:
@@ -101,7 +102,7 @@ class Solver:
                 for pair in suspects:
                     if found := self._pair(pair, sample_only=True):
                         return found
-            if self.n_weights <= WIDENED_IF_TALL:  # the joint problem is as cheap as the pairs
+            if self.n_weights <= SMALL:  # the joint problem is as cheap as the pairs
                 return None
             if np.count_nonzero(lead <= 0) < 8 * k:  # too few mistakes in the sample to go by
                 self.effort.spend(self.source.n_rows * rough.size)
@@ -164,7 +165,9 @@ class Solver:
         """
         roomy = is_sparse(self.sample.X) or self.source.n_classes > 2
         in_memory = isinstance(self.source, ArraySource)
-        return roomy and in_memory and not self.proving and self.slack == ANY
+        tall = self.source.n_rows > POOL_ROWS
+        dear = self.n_weights > DEAR_TO_WIDEN if tall else self.slack == ANY
+        return roomy and in_memory and not self.proving and dear
 
     def _by_quasi_newton(self, frame: Frame, rounds: int | None = None) -> Finding | None:
         from novikoff.proof.solvers.quasi_newton import ENOUGH, MOST_WEIGHTS, QuasiNewton
@@ -175,7 +178,9 @@ class Solver:
         for plane in islice(method.rounds(), rounds):
             if plane is not None:
                 return self.judge.clear_plane(plane, 1 - ENOUGH, self.overview.spread.ceiling())
-            if (rough := method.witness()) and (found := self.judge.broad_witness(rough, frame)):
+            # Several classes give it so many demands that a search, if one follows, is quicker.
+            rough = None if rounds and self.source.n_classes > 2 else method.witness()
+            if rough and (found := self.judge.broad_witness(rough, frame)):
                 return found
         return None
 
