@@ -6,8 +6,9 @@ import numpy as np
 
 from novikoff.data.source import Array
 from novikoff.engine.jit import compiled, generic, inlined, reordered
-from novikoff.engine.rows import ONE, Sparse, entry, entry_count, prefetch_row
-from novikoff.engine.simd.instructions import every, like, smaller, total
+from novikoff.engine.rows import Sparse, entry, entry_count, prefetch_row
+from novikoff.engine.simd.blocks import dot_four
+from novikoff.engine.simd.instructions import every, larger, like, smaller, total
 
 LOOKAHEAD = 4  # rows between the one that is prefetched and the one that is scaled
 GROWTH = 2.0  # a first value may be small by chance, and a few more then make up for it
@@ -24,10 +25,11 @@ class Columns(NamedTuple):
 
 class Transform(NamedTuple):
     every: Columns
-    filled: Array  # the columns that a scaled row always stores: all of them, if it is dense
-    of_filled: Columns
-    places: Array  # each column's place among the filled ones, or -1
-    directions: Array  # over the filled columns. A scaled row z loses (z·d) d for each line d
+    filled: Array  # the columns that a scaled sparse row always stores
+    of_filled: Columns  # `every`, if the rows are dense
+    places: Array  # each column's place among the filled ones; their number, if it is not filled
+    # Over the filled columns, in fours. A scaled row z loses (z·d) d for each line d.
+    directions: Array
 
 
 @compiled
@@ -35,20 +37,22 @@ def sum_deviations(
     rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array
 ) -> None:
     """Add up each column's deviations from `centre`, but for those beyond its `reach`."""
-    for i in range(start, stop):
-        _add_deviations(rows, i, centre, reach, sums)
+    _add_deviations(rows, start, stop, centre, reach, sums)
 
 
 @generic
-def _add_deviations(rows: Any, i: int, centre: Array, reach: Array, sums: Array) -> None:
-    x = rows[i]
-    for j in every(len(x)):
-        _add_deviation(x[j] - centre[j], reach[j], sums, j)
+def _add_deviations(
+    rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array
+) -> None:
+    for i in range(start, stop):
+        x = rows[i]
+        for j in every(len(x)):
+            _add_deviation(x[j] - centre[j], reach[j], sums, j)
 
 
 @_add_deviations.register(Sparse)
-def _(rows: Any, i: int, centre: Array, reach: Array, sums: Array) -> None:
-    for at in range(rows.starts[i], rows.starts[i + 1]):
+def _(rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array) -> None:
+    for at in range(rows.starts[start], rows.starts[stop]):
         j = rows.columns[at]
         _add_deviation(rows.values[at] - centre[j], reach[j], sums, j)
         sums[STORED, j] += 1
@@ -67,7 +71,7 @@ def _add_deviation(deviation: Any, reach: Any, sums: Array, j: Any) -> None:
 def scale_rows(
     rows: Any, chosen: Array, transform: Transform, out: Any, squares: Array, spare: Array
 ) -> None:
-    """`squares` gets each scaled row's squared length. `spare` has room for the filled columns."""
+    """`squares` gets each scaled row's squared length. `spare` is longer than `filled`."""
     for at in range(len(chosen)):
         prefetch_row(rows, chosen[min(at + LOOKAHEAD, len(chosen) - 1)])
         squares[at] = _scale_row(rows, chosen[at], transform, out, at, spare)
@@ -82,40 +86,46 @@ def _scale_row(rows: Any, i: int, transform: Transform, out: Any, at: int, spare
 def _(rows: Any, i: int, transform: Transform, out: Any, at: int, spare: Array) -> float:
     """The filled columns come last in the row, so its columns are not in rising order."""
     size, squares, columns = np.uint64(out.starts[at]), 0.0, transform.every
-    for place in range(len(spare)):
+    count = np.uint64(len(transform.filled))
+    for place in range(count):
         spare[place] = 0.0
     for stored in range(rows.starts[i], rows.starts[i + 1]):
+        # Each value goes to both places and stays in one, since a test would be mispredicted.
         j, value = rows.columns[stored], rows.values[stored]
-        if transform.places[j] < 0:
-            scaled = _scaled(value, columns.reach[j], columns.scale[j])
-            out.columns[size], out.values[size] = j, scaled
-            size, squares = size + ONE, squares + scaled * scaled
-        else:
-            spare[transform.places[j]] = value
-    end = size + np.uint64(len(spare))
-    out.starts[at + 1], filled = end, out.columns[size:end]
-    for place in range(len(spare)):
-        filled[place] = transform.filled[place]
-    return squares + _scale_filled(spare, transform, out.values[size:end])
+        place, scaled = transform.places[j], _scaled(value, columns.reach[j], columns.scale[j])
+        out.columns[size], out.values[size], spare[place] = j, scaled, value
+        size += np.uint64(place == count)
+        squares += (place == count) * scaled * scaled
+    out.starts[at + 1] = size + count
+    for place in range(count):
+        out.columns[size + place] = transform.filled[place]
+    return squares + _scale_filled(spare, transform, out.values[size : size + count])
 
 
 @inlined
 def _scale_filled(x: Array, transform: Transform, z: Array) -> float:
     centre, scale, reach = transform.of_filled
-    for j in every(len(x)):
+    for j in every(len(z)):
         z[j] = _scaled(x[j] - centre[j], reach[j], scale[j])
-    for k in range(len(transform.directions)):
-        direction = transform.directions[k]
-        along = _dot(z, direction)
-        for j in every(len(x)):
-            z[j] -= along * direction[j]
+    lines = transform.directions
+    for k in range(0, len(lines), 4):
+        _damp(z, lines[k], lines[k + 1], lines[k + 2], lines[k + 3])
     return _dot(z, z)
 
 
 @inlined
 def _scaled(deviation: Any, reach: Any, scale: Any) -> Any:
     """Clipping would hide an infinity, which the last term turns into NaN."""
-    return smaller(-smaller(-deviation, reach), reach) * scale + 0.0 * deviation
+    return smaller(larger(deviation, -reach), reach) * scale + 0.0 * deviation
+
+
+@reordered
+def _damp(z: Array, a: Array, b: Array, c: Array, d: Array) -> None:
+    """The directions are at right angles, so the row is read once for four of them."""
+    along = dot_four(a, b, c, d, z, z)
+    p, q, r, s = like(along[0], z), like(along[1], z), like(along[2], z), like(along[3], z)
+    for j in every(len(z)):
+        z[j] -= p * a[j] + q * b[j] + r * c[j] + s * d[j]
 
 
 @reordered

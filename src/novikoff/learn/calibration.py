@@ -4,6 +4,8 @@ import numpy as np
 
 from novikoff.data.labels import leads
 from novikoff.data.source import Array
+from novikoff.engine import jit
+from novikoff.engine.simd.instructions import every, total
 from novikoff.learn.column_statistics import spaced_rows
 
 USUAL_SLOPE = 3.0  # for scores whose margin is 1
@@ -18,15 +20,15 @@ MOST_STEPS, SETTLED = 25, 1e-2
 
 def rows_to_calibrate(y: Array, n_classes: int, share: float, seed: int) -> tuple[Array, Array]:
     """That share of the rows, up to a limit, and how many of the share each stands for."""
-    groups = [np.flatnonzero(y == 0), np.flatnonzero(y)] if n_classes == 2 else [np.arange(len(y))]
-    wanted = [int(len(group) * share) for group in groups]
-    chosen = [
-        group[spaced_rows(len(group), min(count, MOST_ROWS), seed)]
-        for group, count in zip(groups, wanted, strict=True)
-    ]
-    sizes = [len(rows) for rows in chosen]
-    counts = np.repeat(np.divide(wanted, np.maximum(sizes, 1)), sizes)
-    return np.concatenate(chosen).astype(np.uint32), counts
+    groups = (
+        [(y == label).nonzero()[0] for label in (0, 1)] if n_classes == 2 else [np.arange(len(y))]
+    )
+    chosen, counts = [], []
+    for group in groups:
+        wanted = int(len(group) * share)
+        chosen.append(group.take(spaced_rows(len(group), min(wanted, MOST_ROWS), seed)))
+        counts.append(np.full(len(chosen[-1]), wanted / max(len(chosen[-1]), 1)))
+    return np.concatenate(chosen, dtype=np.uint32, casting="unsafe"), np.concatenate(counts)
 
 
 def calibrated(
@@ -48,46 +50,66 @@ def calibrated(
         own = scores[np.arange(len(y)), y] if y.ndim == 1 else (scores * y).sum(axis=1)
         return _temperature(scores - own[:, None], weights, slope), 0.0
     bias_pull = BIAS_PULL * (HELD_OUT_PULL if held_out else 1)
-    s, y = scores[:, 0].astype(np.float64), y.ravel()
-    terms = np.array([np.ones(len(s)), s, s * s]) * weights
-    wanted_bias, wanted_slope = terms[:2] @ y
-    a, b = expected = slope, slope * (shift or 0.0)
-    spread = np.sqrt(terms[2].sum() / (terms[0].sum() or 1))
-    for _ in range(MOST_STEPS):
-        tanh = np.tanh(s * (a / 2) + b / 2)
-        ones, by_score = (terms[:2] @ (1 + tanh) / 2).tolist()
-        bb, ab, aa = (terms @ (1 - tanh * tanh) / 4).tolist()
-        ga = by_score - wanted_slope + SLOPE_PULL * (a - expected[0])
-        gb = ones - wanted_bias + bias_pull * (b - expected[1])
-        aa, bb = aa + SLOPE_PULL, bb + bias_pull
-        if shift is None:
-            ab = gb = 0.0
+    rows = np.array([scores[:, 0], y.ravel(), weights], np.float64)
+    expected = float(slope), float(slope * (shift or 0.0))
+    a, b = jit.ready(_newton, 1e-3)(rows, *expected, shift is not None, bias_pull, float(fitted))
+    return float(a), float(b / a)
+
+
+@jit.compiled
+def _newton(
+    rows: Array, slope: float, bias: float, biased: bool, bias_pull: float, fitted: float
+) -> tuple[float, float]:
+    """The a and b of the log-odds a s + b. `rows` has a line each for s, y and the weights."""
+    s, y, weights = rows[0], rows[1], rows[2]
+    n, sum_of_scores, squares = _moments(s, weights, None)
+    positives, of_positives, _ = _moments(s, weights, y)
+    a, b, ab, bb, spread = slope, bias, 0.0, 1.0, np.sqrt(squares / n) if n else 0.0
+    for _step in range(MOST_STEPS):
+        gb, ga, bb, ab, aa = _derivatives(s, y, weights, a, b)
+        ga, gb = ga + SLOPE_PULL * (a - slope), biased * (gb + bias_pull * (b - bias))
+        aa, ab, bb = aa + SLOPE_PULL, biased * ab, bb + bias_pull
         determinant = aa * bb - ab * ab
         da, db = (bb * ga - ab * gb) / determinant, (aa * gb - ab * ga) / determinant
         if a - da < LEAST_SLOPE:
             da = a - LEAST_SLOPE
             db = (gb - ab * da) / bb
         moved = abs(da) * spread + abs(db)
-        cut = min(1.0, max(2.0, a * spread / 2) / (moved or 1))  # a longer step could overshoot
+        longest = max(2.0, a * spread / 2)  # a longer step could overshoot
+        cut = longest / max(moved, longest)
         a, b = a - cut * da, b - cut * db
         if moved < SETTLED * max(1.0, a * spread):
             break
-    if fitted:
-        lost = min(a * _share_by_chance(terms, y, fitted), a - LEAST_SLOPE)
-        a, b = a - lost, b + lost * ab / bb
-    return float(a), float(b / a)
+
+    # So many fitted weights would get this share of the scores' fit to the labels from noise. New
+    # rows bear out only the rest of the slope (van Houwelingen and le Cessie 1990).
+    variances = (n * squares - sum_of_scores**2) * positives * (n - positives)
+    chi_squared = n * (n * of_positives - sum_of_scores * positives) ** 2
+    by_chance = max(fitted * variances / chi_squared, 0.0) if chi_squared else 0.0
+    lost = min(a * by_chance, max(a - LEAST_SLOPE, 0.0))
+    return a - lost, b + lost * ab / bb
 
 
-def _share_by_chance(terms: Array, y: Array, fitted: float) -> float:
-    """The share of the scores' fit to the labels that so many weights would get from noise.
+@jit.reordered
+def _moments(s: Array, weights: Array, y: Array | None) -> tuple[float, float, float]:
+    """The weighted sums of 1, s and s², over the positive rows if `y` is given."""
+    ones = scores = squares = 0.0
+    for i in every(len(s)):
+        weight = weights[i] if y is None else weights[i] * y[i]
+        ones, scores, squares = ones + weight, scores + weight * s[i], squares + weight * s[i] ** 2
+    return total(ones), total(scores), total(squares)
 
-    New rows bear out only the rest of the slope (van Houwelingen and le Cessie 1990).
-    """
-    n, total, squares = terms.sum(axis=1).tolist()
-    positives, of_positives = (terms[:2] @ y).tolist()
-    variances = (n * squares - total * total) * positives * (n - positives)
-    chi_squared = n * (n * of_positives - total * positives) ** 2
-    return max(min(fitted * variances / chi_squared, 1.0), 0.0) if chi_squared else 0.0
+
+@jit.inlined
+def _derivatives(s: Array, y: Array, weights: Array, a: float, b: float) -> tuple[float, ...]:
+    """Of the log loss: by b and by a, and then the second derivatives."""
+    gb = ga = bb = ab = aa = 0.0
+    for i in every(len(s)):
+        p = 1 / (1 + np.exp(-a * s[i] - b))
+        error, bend = weights[i] * (p - y[i]), weights[i] * p * (1 - p)
+        gb, ga = gb + error, ga + error * s[i]
+        bb, ab, aa = bb + bend, ab + bend * s[i], aa + bend * s[i] ** 2
+    return total(gb), total(ga), total(bb), total(ab), total(aa)
 
 
 def row_losses(log_odds: Array, y: Array) -> Array:
@@ -106,10 +128,10 @@ def _temperature(gaps: Array, weights: Array, expected: float) -> float:
     slope, below_best = expected, gaps - gaps.max(axis=1, keepdims=True)
     for _ in range(MOST_STEPS):
         odds = np.exp(below_best * np.float32(slope))
-        total = odds.sum(axis=1)
+        sums = odds.sum(axis=1)
         odds *= gaps
-        mean = odds.sum(axis=1) / total
-        variance = np.maximum(np.einsum("ij,ij->i", odds, gaps) / total - mean * mean, 0)
+        mean = odds.sum(axis=1) / sums
+        variance = np.maximum(np.einsum("ij,ij->i", odds, gaps) / sums - mean * mean, 0)
         gradient = weights @ mean + SLOPE_PULL * (slope - expected)
         step = gradient / (weights @ variance + SLOPE_PULL)
         before, slope = slope, float(max(min(slope - step, 3 * slope), slope / 2, LEAST_SLOPE))

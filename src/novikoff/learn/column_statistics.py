@@ -4,6 +4,7 @@ A column in which one value fills four rows in five, such as the zero of a word 
 centred on that value. Any other is centred on its mean, and has a share of 1.
 """
 
+import math
 from functools import lru_cache, partial, reduce
 from operator import add
 
@@ -14,8 +15,9 @@ from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.engine import jit
 from novikoff.engine.columns import ABSOLUTE, COUNT, SQUARES, STORED, SUM, sum_deviations
 from novikoff.engine.rows import as_rows, frozen
+from novikoff.engine.simd.instructions import either, every, larger, smaller, total
 from novikoff.model.training import COMMON
-from novikoff.util.threads import cores, in_parallel, shares
+from novikoff.util.threads import on_threads, shares
 
 MEDIAN_ROWS = 31  # enough to find a value that fills most of a column
 REACH = 8.0  # in deviations. At most one value in 64 lies further out, and so can be called wild
@@ -30,39 +32,55 @@ PART_VALUES, MOST_PARTS = 200_000, 8  # fewer values do not repay a thread
 
 def measured(source: Source, sample: Block, centred: bool) -> tuple[Array, Array, Array]:
     """The statistics; each class's rows and weight; and the columns with wild values, left out."""
-    n, reach = source.n_rows, np.full(source.n_features, np.inf)
-    centre = _medians(sample.X) if centred else np.zeros(source.n_features)
+    width = source.n_features
+    centre = _medians(sample.X) if centred else np.zeros(width)
+    statistics, reach = np.empty((3, width)), np.full(width, np.inf)
+    summarise = jit.ready(_summarise, 1e-7 * width)
     for _round in range(MOST_ROUNDS):
         parts = source.map(partial(_sums_of_block, source.n_classes, centre, reach))
         sums, classes = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
-        count = np.maximum(sums[COUNT], 1)
-        deviation = np.sqrt(sums[SQUARES] / count)
-        # The root mean square is so far above the mean size only if some value is beyond reach.
-        limit = deviation * np.minimum(np.maximum(np.sqrt(count) / 2, LEAST_REACH), REACH)
-        wild = sums[SQUARES] > limit * sums[ABSOLUTE]
-        if not wild.any():
+        wild, few = summarise(sums, source.n_rows, centred, centre, reach, statistics)
+        if not wild:
             break
-        reach = np.where(wild, limit, reach)
-
-    share = sums[COUNT] / n
-    if centred:
-        full = (share > COMMON).nonzero()[0]
-        mean = sums[SUM, full] / n
-        centre[full] += mean
-        spread = np.sqrt(np.abs(sums[SQUARES, full] / n - mean * mean))
-        share[full] = spread > ROUNDING * np.abs(centre[full])
-        deviation[full] = spread * share[full]
-    if (vanished := (sums[SQUARES] < SMALLEST) & (sums[ABSOLUTE] > SMALLEST)).any():
-        deviation[vanished] = sums[ABSOLUTE, vanished] / count[vanished]
-        share[vanished] = sums[COUNT, vanished] / n
-    rare = (share > 0) & (share < RARE)
-    if (few := rare & (count < FEW_VALUES)).any():
+    if few:
         # Or such a column's weight would be huge, and its other values would get that in full.
-        others = deviation[rare]
+        _centre, deviation, share = statistics
+        rare = (share > 0) & (share < RARE)
+        others = deviation.compress(rare)
         others = np.sort(others[:: len(others) // 1000 + 1])
         usual = others[len(others) // 2]
-        deviation = np.maximum(deviation, few * usual)
-    return np.array([centre, deviation, share]), classes, (reach < np.inf).nonzero()[0]
+        np.maximum(deviation, (rare & (sums[COUNT] < FEW_VALUES)) * usual, out=deviation)
+    return statistics, classes, (reach < np.inf).nonzero()[0]
+
+
+@jit.compiled
+def _summarise(
+    sums: Array, n: int, centred: bool, centre: Array, reach: Array, statistics: Array
+) -> tuple[float, float]:
+    """Fill in the statistics, and shorten the reach of columns with wild values.
+
+    Returns how many columns have wild values, and how many have few values.
+    """
+    wild = few = 0.0
+    for j in every(len(centre)):
+        count, sizes, squares = larger(sums[COUNT, j], 1.0), sums[ABSOLUTE, j], sums[SQUARES, j]
+        deviation, share = np.sqrt(squares / count), sums[COUNT, j] / n
+        # The root mean square is so far above the mean size only if some value is beyond reach.
+        limit = deviation * smaller(larger(np.sqrt(count) / 2, LEAST_REACH), REACH)
+        is_wild = squares > limit * sizes
+        reach[j] = either(is_wild, limit, reach[j])
+
+        full = centred & (share > COMMON)
+        mean = full * sums[SUM, j] / n
+        spread = np.sqrt(np.abs(squares / n - mean * mean))
+        varies = 1.0 * (spread > ROUNDING * np.abs(centre[j] + mean))
+        vanished = (squares < SMALLEST) & (sizes > SMALLEST)
+        deviation = either(vanished, sizes / count, either(full, spread * varies, deviation))
+        share = either(vanished, share, either(full, varies, share))
+        statistics[0, j], statistics[1, j], statistics[2, j] = centre[j] + mean, deviation, share
+        wild += is_wild
+        few += (share > 0) & (share < RARE) & (count < FEW_VALUES)
+    return total(wild), total(few)
 
 
 def pooled(old: Array, old_rows: float, new: Array, new_rows: float) -> Array:
@@ -98,16 +116,19 @@ def _medians(X: Matrix) -> Array:
     chosen, medians = spaced_rows(X.shape[0], MEDIAN_ROWS), np.zeros(X.shape[1])
     middle = len(chosen) // 2
     if not is_sparse(X):
-        medians[:] = np.sort(X[chosen], axis=0)[middle]
+        medians[:] = np.sort(X.take(chosen, axis=0), axis=0)[middle]
         return medians
-    starts, sizes = X.indptr[chosen], X.indptr[chosen + 1] - X.indptr[chosen]
-    stored = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-    columns, rows = X.indices[stored], np.repeat(np.arange(len(chosen)), sizes)
+    starts, ends = X.indptr.take(chosen), X.indptr.take(chosen + 1)
+    sizes = ends - starts
+    stored = (ends - sizes.cumsum()).repeat(sizes)
+    stored += np.arange(len(stored))
+    columns = X.indices.take(stored)
     is_common = np.bincount(columns, minlength=X.shape[1]) >= len(chosen) - middle
-    kept, common = is_common[columns], np.flatnonzero(is_common)
-    table = np.zeros((len(chosen), len(common)))
-    table[rows[kept], np.searchsorted(common, columns[kept])] = X.data[stored[kept]]
-    medians[common] = np.sort(table, axis=0)[middle]
+    if len(common := is_common.nonzero()[0]):
+        kept, rows = is_common.take(columns).nonzero()[0], np.arange(len(chosen)).repeat(sizes)
+        table = np.zeros((len(chosen), len(common)))
+        table[rows[kept], common.searchsorted(columns[kept])] = X.data[stored[kept]]
+        medians[common] = np.sort(table, axis=0)[middle]
     return medians
 
 
@@ -118,7 +139,7 @@ def _sums_of_block(
     X, n = block.X, len(block.y)
     rows, kernel = as_rows(X), jit.ready(sum_deviations, row_seconds(X))
     # The parts follow from the data alone, so that the sums do not depend on the threads.
-    parts = shares(n, min(X.size // max(PART_VALUES, 4 * X.shape[1]), MOST_PARTS))
+    parts = shares(n, min(X.size // max(PART_VALUES, 16 * X.shape[1]), MOST_PARTS))
     table = np.zeros((len(parts), 5, X.shape[1]))
     if is_sparse(X):  # a column's sums lie together, and cost one cache miss
         table = table.reshape(len(parts), -1, 5).transpose(0, 2, 1)
@@ -127,12 +148,12 @@ def _sums_of_block(
         for part, sums in zip(parts[group], table[group], strict=True):
             kernel(rows, part.start, part.stop, centre, reach, sums)
 
-    in_parallel(fill, shares(len(parts), cores()))
+    on_threads(fill, len(parts))
     sums = reduce(add, table)
-    if is_sparse(X) and len(off := np.flatnonzero(centre)):  # the zeros that are not stored
+    if is_sparse(X) and len(off := (centre != 0).nonzero()[0]):  # the zeros that are not stored
         zeros, zero = (n - sums[STORED, off]) * (abs(centre[off]) <= reach[off]), -centre[off]
         sums[:STORED, off] += zeros * np.array([zero != 0, zero, abs(zero), zero * zero])
-    if not np.isfinite(sums[SQUARES].sum()):
+    if not math.isfinite(sums[SQUARES].sum()):
         raise overflow(X, block.start)
     counts = np.bincount(block.y, minlength=n_classes)
     totals = counts if block.weights is None else np.bincount(block.y, block.weights, n_classes)

@@ -59,7 +59,7 @@ class RowBuffer:
         scaling.meet(X, given)
         transform = scaling.transform(self.dense, np.float64)
         out = rows if self.dense else Sparse(rows.data, rows.indices, rows.indptr)
-        spare, chosen = np.empty(len(transform.filled)), self.chosen
+        spare, chosen = np.empty(len(transform.filled) + 1), self.chosen
         jit.ready(scale_rows, 1e-4 * len(chosen))(
             given, chosen, transform, out, self.squares, spare
         )

@@ -5,6 +5,7 @@ or row decides the model by its size alone, columns are standardised, the leadin
 damped, far cells are clipped, and long rows take shorter steps.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -20,10 +21,11 @@ from novikoff.engine import jit, records
 from novikoff.engine.columns import Columns, Transform, meet_new_columns, scale_rows
 from novikoff.engine.orders import draw_order
 from novikoff.engine.rows import Sparse, as_rows, frozen
+from novikoff.engine.simd.instructions import either, every, larger
 from novikoff.learn.column_statistics import RARE, measured, row_seconds, spaced_rows
 from novikoff.model.training import COMMON, TrainingSummary
 from novikoff.util.blas import one_thread
-from novikoff.util.threads import ahead, cores, in_parallel, shares
+from novikoff.util.threads import ahead, on_threads
 
 # These were tuned on half of benchmarks/tables.py, and on images, text and embeddings.
 STEP = 0.045  # a typical mistake is then about half corrected by its own update
@@ -40,6 +42,7 @@ DIRECTION_ROWS = 256  # only a direction that dominates matters, and these few r
 THREADED_VALUES = 200_000  # fewer repay neither a second thread nor holding BLAS to one
 WHOLE_VALUES = 1 << 25  # more are never copied at once
 BLOCK_ROWS = 10_000
+NO_COLUMNS = np.zeros(0, np.uint32)
 
 
 class Scaling:
@@ -51,8 +54,10 @@ class Scaling:
         assert summary.statistics is not None
         self.summary, self._transforms = summary, {}  # type: ignore[var-annotated]
         self.centre, self.deviation, self.share = summary.statistics
-        self.scale = _standard_scale(self.deviation, self.share) * summary.size
-        self.reach = CLIPPED_AT * self.deviation
+        self.scale, self.reach = np.empty((2, len(self.share)))
+        self.columns = Columns(self.centre, self.scale, self.reach)
+        standardise = jit.ready(_standardise, 1e-7 * len(self.share))
+        standardise(self.deviation, self.share, _rarity(self.share), summary.size, self.columns)
         if summary.left_out is not None:
             self.scale[summary.left_out] = 0.0
         self.full = (self.share > COMMON).nonzero()[0]
@@ -77,25 +82,32 @@ class Scaling:
         self.scale /= self.summary.size
         self.directions, self._transforms = self.directions[:0], {}
         variances = self.share * (self.deviation * self.scale) ** 2
-        total, level, full = variances.sum(), 1.0, self.full
-        if len(full) > 1 and X.shape[0] > DIRECTIONS:
-            Z = self.rows(X, spaced_rows(X.shape[0], DIRECTION_ROWS, seed), np.float64)[0]
-            if is_sparse(Z):
-                filled = self.transform(False, np.float64).filled
-                Z = Z.data[Z.indptr[1:, None] - len(filled) + np.searchsorted(filled, full)]
-            elif len(full) < Z.shape[1]:
-                Z = Z.take(full, axis=1)
-            found, directions = _leading_directions(Z)
-            # As shares of the whole, since these rows may vary more or less than all the rows do.
-            found *= variances[full].sum() / (np.einsum("ij,ij", Z, Z) or 1)
-            least = min(1.0, WHITENING_ROWS / max(self.summary.class_rows.min(), 1))
-            level = max(found[0], least, HARMLESS_SHARE * (total - found.sum()))
-            found, directions = found[found > level], directions[found > level]
-            self.directions = directions * np.sqrt(1 - np.sqrt(level / found))[:, None]
-            total -= (found - level).sum()
+        total, of_full, level = float(variances.sum()), float(variances.take(self.full).sum()), 1.0
+        # Among many rare columns, such as words, all the full ones together may be harmless.
+        harmless = HARMLESS_SHARE * (total - of_full) >= max(of_full, 1)
+        if len(self.full) > 1 and X.shape[0] > DIRECTIONS and not harmless:
+            Z = self._full_columns(X, spaced_rows(X.shape[0], DIRECTION_ROWS, seed))
+            shares, directions = _leading_directions(Z)
+            # Not as they are found, since these rows may vary more or less than all the rows do.
+            found = [share * of_full for share in shares.tolist()]
+            least = min(1.0, WHITENING_ROWS / max(self.summary.rarest, 1))
+            level = max(found[0], least, HARMLESS_SHARE * (total - sum(found)))
+            if found := [variance for variance in found if variance > level]:
+                parts = [[(1 - (level / variance) ** 0.5) ** 0.5] for variance in found]
+                self.directions = directions[-len(found) :] * parts
+                total -= sum(found) - level * len(found)
         size = min(SQUARED_LENGTH / (total or 1.0), LARGEST_VARIANCE / min(level, 1.0)) ** 0.5
-        self.summary = replace(self.summary, directions=self.directions, size=float(size))
-        self.scale, self._transforms = self.scale * size, {}
+        self.summary = replace(self.summary, directions=self.directions, size=size)
+        self.scale *= size
+        self._transforms = {}
+
+    def _full_columns(self, X: Matrix, chosen: Array) -> Array:
+        """Of the chosen rows, scaled."""
+        Z = self.rows(X, chosen, np.float64)[0]
+        if not is_sparse(Z):
+            return Z if len(self.full) == Z.shape[1] else Z.take(self.full, axis=1)
+        filled = self.transform(False, np.float64).filled
+        return Z.data[Z.indptr[1:, None] - len(filled) + np.searchsorted(filled, self.full)]
 
     def apply(self, block: Block, chosen: Array | None = None, dtype: Any = np.float64) -> Block:
         """The block's rows, or those chosen, scaled. Their weights are their steps."""
@@ -105,7 +117,7 @@ class Scaling:
             y, weights = y.take(chosen), None if weights is None else weights.take(chosen)
         chosen = np.arange(len(y), dtype=np.uint32) if chosen is None else chosen
         X, squares = self.rows(block.X, chosen, dtype)
-        if not np.isfinite(squares.sum()):
+        if not math.isfinite(squares.sum()):
             raise overflow(block.X, block.start)
         return Block(X, y, self.steps(squares, y, weights), block.start, positions)
 
@@ -120,49 +132,48 @@ class Scaling:
 
     def rows(self, X: Matrix, chosen: Array, dtype: Any) -> tuple[Matrix, Array]:
         """The chosen rows, scaled, and their squared lengths."""
-        transform, squares = self.transform(not is_sparse(X), dtype), np.empty(len(chosen))
-        rows, filled, chosen = as_rows(X), len(transform.filled), frozen(chosen)
+        dense, squares = not is_sparse(X), np.empty(len(chosen))
+        transform, rows, chosen = self.transform(dense, dtype), as_rows(X), frozen(chosen)
         kernel = jit.ready(scale_rows, 2 * row_seconds(X) * len(chosen) / max(X.shape[0], 1))
-        if not is_sparse(X):
+        if dense:
             out = np.empty((len(chosen), X.shape[1]), dtype)
 
             def fill(part: slice) -> None:
                 kernel(rows, chosen[part], transform, out[part], squares[part], squares[:0])
 
-            in_parallel(fill, shares(len(chosen), cores() if out.size > THREADED_VALUES else 1))
+            on_threads(fill, len(chosen), out.size > THREADED_VALUES)
             return out, squares
+        filled = len(transform.filled)
         room = int((X.indptr[1:].take(chosen) - X.indptr.take(chosen)).sum()) + len(chosen) * filled
         index = np.int32 if max(room, X.shape[1]) < 1 << 31 else np.int64
         parts = np.empty(room, dtype), np.empty(room, index), np.zeros(len(chosen) + 1, index)
-        kernel(rows, chosen, transform, Sparse(*parts), squares, np.empty(filled))
+        kernel(rows, chosen, transform, Sparse(*parts), squares, np.empty(filled + 1))
         return type(X)(parts, (len(chosen), X.shape[1])), squares
 
     def transform(self, dense: bool, dtype: Any) -> Transform:
         if (dense, dtype) not in self._transforms:
-            every = Columns(self.centre, self.scale, self.reach)
             if dense:
-                filled, of_filled = np.arange(len(self.scale)), every
+                filled, of_filled, places = NO_COLUMNS, self.columns, NO_COLUMNS
+                count, of_full = len(self.scale), self.full
             else:
-                filled = np.flatnonzero((self.share > COMMON) | (self.centre != 0))
-                of_filled = Columns(*(line[filled] for line in every))
-            places = np.full(len(self.scale), -1, np.int32)
-            places[filled] = np.arange(len(filled))
-            directions = np.zeros((len(self.directions), len(filled)), dtype)
-            directions[:, places[self.full]] = self.directions
-            self._transforms[dense, dtype] = Transform(every, filled, of_filled, places, directions)
+                filled = ((self.share > COMMON) | (self.centre != 0)).nonzero()[0].astype(np.uint32)
+                count, of_filled = len(filled), Columns(*(v.take(filled) for v in self.columns))
+                places = np.full(len(self.scale), count, np.uint32)
+                places[filled] = np.arange(count)
+                of_full = places.take(self.full)
+            directions = np.zeros(((len(self.directions) + 3) // 4 * 4, count), dtype)
+            if len(directions):
+                directions[: len(self.directions), of_full] = self.directions
+            self._transforms[dense, dtype] = Transform(
+                self.columns, filled, of_filled, places, directions
+            )
         return self._transforms[dense, dtype]
 
     def meet(self, X: Matrix, rows: Any = None) -> None:
         """Give a scale to each column that first varies in these rows, which must be finite."""
-        columns, size = Columns(self.centre, self.scale, self.reach), self._size_of_new
-        jit.ready(meet_new_columns, 2e-6 * X.size)(
-            as_rows(X) if rows is None else rows,
-            X.shape[0],
-            self.share,
-            self.deviation,
-            columns,
-            size,
-        )
+        meet = jit.ready(meet_new_columns, 2e-6 * X.size)
+        rows = as_rows(X) if rows is None else rows
+        meet(rows, X.shape[0], self.share, self.deviation, self.columns, self._size_of_new)
         if self._constant_filled:  # sparse rows hold a copy of those columns' scales
             self._transforms.pop((False, np.float64), None)
 
@@ -170,9 +181,10 @@ class Scaling:
         """A copy of these rows or weights, damped as scaled rows are."""
         lines, directions = lines.astype(np.float64), self.directions
         if len(directions):
-            along = lines[:, self.full] @ directions.T
+            full = slice(len(self.full)) if len(self.full) == len(self.scale) else self.full
+            along = lines[:, full] @ directions.T
             along = along / ((directions * directions).sum(axis=1) - 1) if undo else along
-            lines[:, self.full] -= along @ directions
+            lines[:, full] -= along @ directions
         return lines
 
     def in_user_units(self, weights: Array) -> Array:
@@ -190,14 +202,14 @@ class Scaling:
 
     @cached_property
     def centred(self) -> Array:
-        return self.centre.nonzero()[0]
+        return (self.centre != 0).nonzero()[0]
 
     def _at_centre(self, weights: Array) -> Array:
-        return (weights[:, self.centred] * self.centre[self.centred]).sum(axis=1)
+        return (weights.take(self.centred, axis=1) * self.centre.take(self.centred)).sum(axis=1)
 
     @cached_property
     def _size_of_new(self) -> float:
-        return _standard_scale(np.ones(1), np.zeros(1)).item() * self.summary.size
+        return self.summary.size / _spread(1.0, 0.0, _rarity(np.zeros(1)).item())
 
     @cached_property
     def _constant_filled(self) -> bool:
@@ -215,29 +227,43 @@ def tiny_columns(statistics: Array) -> Array:
 
 
 def _leading_directions(Z: Array) -> tuple[Array, Array]:
-    """The sums of squares along the leading directions, rising; and those directions, as lines.
+    """The leading directions' shares of the sum of squares, rising; and those directions, as lines.
 
     Among many columns, a randomised range finder (Halko, Martinsson and Tropp 2011) finds them.
     """
     if Z.shape[1] <= 2 * DIRECTIONS:
         found, turns = np.linalg.eigh(Z.T @ Z)
-        return found[-DIRECTIONS:], turns.T[-DIRECTIONS:]
+        return found[-DIRECTIONS:] / (sum(found.tolist()) or 1), turns.T[-DIRECTIONS:]
     with one_thread() if Z.size * DIRECTIONS > THREADED_VALUES else nullcontext():
         basis = np.linalg.qr(Z.T @ (Z @ Z[:: len(Z) // DIRECTIONS][:DIRECTIONS].T))[0]
         within = Z @ basis
         found, turns = np.linalg.eigh(within.T @ within)
-        return found, turns.T @ basis.T
+        return found / (np.vdot(Z, Z) or 1), turns.T @ basis.T
 
 
-def _standard_scale(deviation: Array, share: Array) -> Array:
-    """1 over the standard deviation, but that would let a rare column's few values dominate.
+@jit.compiled
+def _standardise(deviation: Array, share: Array, rarity: Array, size: float, out: Columns) -> None:
+    for j in every(len(share)):
+        spread = _spread(deviation[j], share[j], rarity[j])
+        out.scale[j], out.reach[j] = (
+            either(spread > 0, size / spread, 0.0),
+            CLIPPED_AT * deviation[j],
+        )
+
+
+@jit.inlined
+def _spread(deviation: Any, share: Any, rarity: Any) -> Any:
+    """The standard deviation, but dividing by that would let a rare column's few values dominate.
 
     So below a tenth of the rows the scale grows only with the logarithm of the rarity, much as
     the inverse document frequency of a word does.
     """
-    rarity = np.log(np.where(share > 0, share, NEW_SHARE).astype(np.float32)) / np.log(RARE)
-    spread = deviation * np.sqrt(np.maximum(share, RARE) / np.maximum(rarity, 1))
-    return np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
+    return deviation * np.sqrt(larger(share, RARE) / larger(rarity / math.log(RARE), 1.0))
+
+
+def _rarity(share: Array) -> Array:
+    """NumPy takes a logarithm in a tenth of the time that compiled code does."""
+    return np.log(np.where(share > 0, share, NEW_SHARE), dtype=np.float32)
 
 
 def _class_steps(summary: TrainingSummary, balanced: bool) -> Array:
@@ -246,16 +272,18 @@ def _class_steps(summary: TrainingSummary, balanced: bool) -> Array:
     With equal steps a rare class is outvoted, and with equal totals its few rows are overfitted.
     The square root lies between them.
     """
-    rows, totals = summary.class_rows, summary.class_totals
-    if len(rows) > 2 or not totals.all():
-        return np.full(len(rows), rows.sum() / (totals.sum() or 1))
-    return (np.sqrt(totals.min() / totals) if balanced else np.ones(2)) * (rows / totals).min()
+    rows, totals = summary.class_rows.tolist(), summary.class_totals.tolist()
+    if len(rows) > 2 or not all(totals):
+        return np.full(len(rows), sum(rows) / (sum(totals) or 1))
+    unit = min(rows[0] / totals[0], rows[1] / totals[1])
+    return np.array([unit * (min(totals) / each) ** (0.5 * balanced) for each in totals])
 
 
 def scaled(source: Source, scaling: Scaling, dtype: Any, passes: int) -> Source:
     """The source through the scaling, for about that many passes."""
-    in_parts = passes == 1 or source.n_rows * scaling.share.sum() > WHOLE_VALUES
-    if isinstance(source, ArraySource) and source.n_rows > BLOCK_ROWS and in_parts:
+    large = isinstance(source, ArraySource) and source.n_rows > BLOCK_ROWS
+    if large and (passes == 1 or source.n_rows * scaling.share.sum() > WHOLE_VALUES):
+        assert isinstance(source, ArraySource)
         return _ScaledInParts(source, scaling, dtype)
     return source.changed(partial(scaling.apply, dtype=dtype))
 

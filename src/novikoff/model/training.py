@@ -48,7 +48,12 @@ class TrainingSummary:
 
     @property
     def rows(self) -> float:
-        return float(self.class_rows.sum())
+        return float(sum(self.class_rows.tolist()))
+
+    @property
+    def rarest(self) -> float:
+        """The rows of the rarest class."""
+        return float(min(self.class_rows.tolist()))
 
     @property
     def model_slope(self) -> float | None:

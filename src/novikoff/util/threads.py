@@ -92,6 +92,13 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     return [work(items[0]), *(other.result() for other in others)]
 
 
+def on_threads(work: Callable[[slice], Result], count: int, repaid: bool = True) -> list[Result]:
+    """`work` on a share of 0..count for each core or, unless threads are `repaid`, on it all."""
+    if count < 2 or not repaid:
+        return [work(slice(0, count))]
+    return in_parallel(work, shares(count, cores()))
+
+
 def in_order_on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, working a few items ahead. Unlike a pool's own, it holds only those few results."""
     remaining = iter(items)

@@ -43,6 +43,15 @@ def _totals(sums: Any) -> Any:
     return np.float64(total(a)), np.float64(total(b)), np.float64(total(c)), np.float64(total(d))
 
 
+@inlined
+def dot_four(a: Array, b: Array, c: Array, d: Array, x: Array, precision: Array) -> Any:
+    """The products of four vectors with x, summed in the precision of the last array."""
+    sums = _no_sums(precision)
+    for j in every(min(len(a), len(x))):
+        sums = _add_four(sums, (a[j], b[j], c[j], d[j]), x[j])
+    return _totals(sums)
+
+
 @generic
 def dot_next(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
     """How many of the rows at..end it scored, and `dot` for each, in a tuple of four.
@@ -56,11 +65,8 @@ def dot_next(rows: Any, order: Array, at: int, end: int, weights: Array, k: int)
 def _(rows: Any, order: Array, at: int, end: int, weights: Array, k: int) -> tuple[int, Any]:
     if end - at < ROWS_AT_ONCE:
         return 1, (np.float64(dot(rows, order[np.uint64(at)], weights, k)), 0.0, 0.0, 0.0)
-    four, w, sums = four_rows(order, at), weights[k], _no_sums(weights)
-    a, b, c, d = rows[four[0]], rows[four[1]], rows[four[2]], rows[four[3]]
-    for j in every(len(a)):
-        sums = _add_four(sums, (a[j], b[j], c[j], d[j]), w[j])
-    return ROWS_AT_ONCE, _totals(sums)
+    a, b, c, d = four_rows(order, at)
+    return ROWS_AT_ONCE, dot_four(rows[a], rows[b], rows[c], rows[d], weights[k], weights)
 
 
 @inlined
@@ -76,10 +82,7 @@ def dot_planes(rows: Any, i: int, weights: Array, out: Array) -> None:
     for k in range(0, last + 1, 4):
         a, b = weights[k], weights[min(k + 1, last)]
         c, d = weights[min(k + 2, last)], weights[min(k + 3, last)]
-        sums = _no_sums(weights)
-        for j in every(len(x)):
-            sums = _add_four(sums, (a[j], b[j], c[j], d[j]), x[j])
-        out[k], out[k + 1], out[k + 2], out[k + 3] = _totals(sums)
+        out[k], out[k + 1], out[k + 2], out[k + 3] = dot_four(a, b, c, d, x, weights)
 
 
 @dot_planes.register(Sparse)

@@ -28,6 +28,16 @@ def smaller(a: Any, b: Any) -> Any:
     return np.minimum(a, b)
 
 
+def larger(a: Any, b: Any) -> Any:
+    """Like `max`, within a loop over `every` place."""
+    return np.maximum(a, b)
+
+
+def either(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """Like `chosen if condition else otherwise`, within a loop over `every` place."""
+    return np.where(condition, chosen, otherwise)
+
+
 def like(value: float, array: Array) -> Any:
     """The value in the array's precision."""
     return array.dtype.type(value)

@@ -79,6 +79,16 @@ def _(a: float, b: float) -> Any:
     return lambda a, b: a if a < b else b
 
 
+@overload(instructions.larger, jit_options=INLINED, strict=False)
+def _(a: float, b: float) -> Any:
+    return lambda a, b: a if a > b else b
+
+
+@overload(instructions.either, jit_options=INLINED, strict=False)
+def _(condition: bool, chosen: float, otherwise: float) -> Any:
+    return lambda condition, chosen, otherwise: chosen if condition else otherwise
+
+
 @overload(instructions.like, jit_options=INLINED, strict=False)
 def _(value: float, array: Any) -> Any:
     kind = array.dtype
