@@ -82,7 +82,7 @@ def fit(
         if goal == "fewest-errors" and result.stop_reason not in outcome.SEPARATED:
             result = fewest(loop, result)
         if goal is not None and result.summary is None:
-            result = replace(result, summary=summary_of_plane(settings, source, result.weights))
+            result.summary = summary_of_plane(settings, source, result.weights)
         model = linear_model(problem, result.weights, result.summary, bool(run.exact))
         return Fit.of(model, result, problem, options, run)
 
@@ -123,7 +123,7 @@ def _averaged_fit(averaged: Relaxed, problem: Problem, options: Options) -> Fit:
     result = Outcome.of(averaged.run, problem.classes, weights=averaged.weights)
     if result.trace is not None:
         result.trace.in_user_units(averaged.scaling, averaged.summary)
-    result = replace(result, stop_reason=outcome.AVERAGED, summary=averaged.summary)
+    result.stop_reason, result.summary = outcome.AVERAGED, averaged.summary
     model = linear_model(problem, result.weights, averaged.summary)
     return Fit.of(model, result, problem, options, averaged.run)
 
@@ -135,8 +135,8 @@ def separate(loop: Loop, problem: Problem, start: Start | None) -> Outcome:
     if not run.running:
         return Outcome.of(run, classes)
 
-    quiet = replace(run.settings, trace=False, measure=False)
-    average = cache(partial(relaxed, quiet, source, start, replace(loop.callbacks, each_pass=None)))
+    quiet = Callbacks(loop.callbacks.progress, loop.callbacks.checkpoint)
+    average = cache(partial(relaxed, run.settings.untraced, source, start, quiet))
     if _is_quick_to_average(loop) and _overlaps(source, average(), problem):
         separators, reason = run.state.weights, outcome.NOT_SEPARABLE
     else:
@@ -152,7 +152,7 @@ def separate(loop: Loop, problem: Problem, start: Start | None) -> Outcome:
         stalled_lines = run.state.subproblems["stop"][:, None] == records.RUNNING
         weights = np.where(stalled_lines, separators, classic.weights)
         return classic.ending_with(weights, reason, N_("the solver's separator"))
-    classic = replace(classic, summary=average().summary)
+    classic.summary = average().summary
     return classic.ending_with(average().weights, reason, N_("the best averaged weights"))
 
 
@@ -182,8 +182,8 @@ def fewest(loop: Loop, unseparated: Outcome) -> Outcome:
 
     intercept, progress = loop.run.settings.fit_intercept, loop.callbacks.progress
     found = fewest_errors(loop.source, fit_intercept=intercept, progress=progress)
-    result = unseparated.ending_with(found.plane, outcome.FEWEST, N_("the fewest errors found"))
-    return replace(result, fewest_errors=(found.at_least, found.at_most), summary=None)
+    unseparated.fewest_errors, unseparated.summary = (found.at_least, found.at_most), None
+    return unseparated.ending_with(found.plane, outcome.FEWEST, N_("the fewest errors found"))
 
 
 def ask_solver(loop: Loop, problem: Problem) -> tuple[Array, str]:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,14 @@ FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 def is_sparse(X: Any) -> bool:
+    return _is_sparse(type(X))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=64)
+def _is_sparse(kind: type) -> bool:
     # SciPy is slow to import, and nothing can be sparse before it is.
-    if not hasattr(X, "nnz"):
-        return False
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(X)
+    sparse = sys.modules.get("scipy.sparse") if hasattr(kind, "nnz") else None
+    return sparse is not None and issubclass(kind, (sparse.sparray, sparse.spmatrix))
 
 
 def is_dask(X: Any) -> bool:

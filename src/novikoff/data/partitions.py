@@ -75,6 +75,7 @@ class Partitions(Source):
 
     def __post_init__(self) -> None:
         self.n_features, self.n_classes = self.preparation.n_features, len(self.classes)
+        self.n_parts = len(self.parts)
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         raise InputError("This needs the rows on one machine, and they are on Dask's workers.")

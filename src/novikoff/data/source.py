@@ -38,6 +38,7 @@ class Source(ABC):
     n_features: int
     n_classes: int
     distributed = False  # whether the blocks live on other machines, where only `map` reaches
+    n_parts = 1  # of a distributed source: how many blocks can be worked on at once
     file_bytes = 0  # what a pass reads from files
 
     @abstractmethod
@@ -93,6 +94,7 @@ class ChangedSource(Source):
         self.source, self.change, self.n_classes = source, change, n_classes
         self.n_rows, self.n_features = source.n_rows, source.n_features
         self.distributed, self.file_bytes = source.distributed, source.file_bytes
+        self.n_parts = source.n_parts
 
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         return map(self.change, self.source.blocks(seed, skip))

@@ -44,27 +44,44 @@ def sum_deviations(
 def _add_deviations(
     rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array
 ) -> None:
-    for i in range(start, stop):
-        x = rows[i]
-        for j in every(len(x)):
-            _add_deviation(x[j] - centre[j], reach[j], sums, j)
+    fours = stop - (stop - start) % 4
+    for i in range(start, fours, 4):  # storing the sums takes longer than making them
+        a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        for j in every(len(a)):
+            first = _plus(_terms(a[j], centre[j], reach[j]), _terms(b[j], centre[j], reach[j]))
+            second = _plus(_terms(c[j], centre[j], reach[j]), _terms(d[j], centre[j], reach[j]))
+            _add_terms(sums, j, _plus(first, second))
+    for i in range(fours, stop):
+        for j in every(rows.shape[1]):
+            _add_terms(sums, j, _terms(rows[i, j], centre[j], reach[j]))
 
 
 @_add_deviations.register(Sparse)
 def _(rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array) -> None:
     for at in range(rows.starts[start], rows.starts[stop]):
         j = rows.columns[at]
-        _add_deviation(rows.values[at] - centre[j], reach[j], sums, j)
+        _add_terms(sums, j, _terms(rows.values[at], centre[j], reach[j]))
         sums[STORED, j] += 1
 
 
 @inlined
-def _add_deviation(deviation: Any, reach: Any, sums: Array, j: Any) -> None:
+def _terms(value: Any, centre: Any, reach: Any) -> Any:
+    deviation = value - centre
     kept = deviation * (abs(deviation) <= reach)  # a NaN or an infinity still shows in the sums
-    sums[COUNT, j] += kept != 0
-    sums[SUM, j] += kept
-    sums[ABSOLUTE, j] += abs(kept)
-    sums[SQUARES, j] += kept * kept
+    return 1.0 * (kept != 0), kept, abs(kept), kept * kept
+
+
+@inlined
+def _plus(a: Any, b: Any) -> Any:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
+
+
+@inlined
+def _add_terms(sums: Array, j: Any, terms: Any) -> None:
+    sums[COUNT, j] += terms[0]
+    sums[SUM, j] += terms[1]
+    sums[ABSOLUTE, j] += terms[2]
+    sums[SQUARES, j] += terms[3]
 
 
 @compiled

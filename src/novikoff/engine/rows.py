@@ -27,6 +27,8 @@ from novikoff.engine.jit import compiled, generic, inlined, reordered
 from novikoff.engine.simd.instructions import every, like, prefetch, total
 
 CACHE_LINE = 64
+LONG_ROW = 512  # bytes. A shorter row is not worth aligning
+UNSIGNED = {4: np.uint32, 8: np.uint64}  # by their bytes
 SCAN_AHEAD = 8  # rows that a plain scan prefetches
 ONE, TWO, THREE, FOUR = np.arange(1, 5, dtype=np.uint64)
 
@@ -39,16 +41,25 @@ class Sparse(NamedTuple):
 
 def as_rows(X: Matrix) -> Any:
     if is_sparse(X):
-        columns, starts = (a.view(f"u{a.itemsize}") for a in (X.indices, X.indptr))
-        return Sparse(frozen(X.data), frozen(columns), frozen(starts))
+        columns, starts = (frozen(a, UNSIGNED[a.itemsize]) for a in (X.indices, X.indptr))
+        return Sparse(frozen(X.data), columns, starts)
     return frozen(X) if isinstance(X, np.ndarray) else X
 
 
-def frozen(array: Array) -> Array:
+def frozen(array: Array, dtype: Any = None) -> Array:
     """A read-only view, so that one compiled version serves writable and read-only input."""
-    view = np.ascontiguousarray(array).view()
+    view = np.ascontiguousarray(array).view(dtype or array.dtype)
     view.setflags(write=False)
     return view
+
+
+def aligned_empty(shape: tuple[int, int], dtype: Any) -> Array:
+    """Rows that start on cache lines, if they can: a vector that lies across two is slow."""
+    row_bytes = shape[1] * np.dtype(dtype).itemsize
+    if row_bytes % CACHE_LINE or row_bytes < LONG_ROW:
+        return np.empty(shape, dtype)
+    memory = np.empty(shape[0] * row_bytes + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % CACHE_LINE)
 
 
 @generic

@@ -1,5 +1,6 @@
 """The rows that an averaged model is checked on, for its probabilities and its doubtful columns."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from novikoff.learn.calibration import (
 from novikoff.learn.column_statistics import REACH
 from novikoff.learn.scaling import Scaling
 from novikoff.model.training import TrainingSummary
+from novikoff.util.blas import one_thread_beyond
 
 LATE_SHARE = 0.2  # of the rows: they end the first pass, and are scored before they are learnt
 CHANCE_GAIN = 2.0  # in loss: a column of noise seldom gains so much
@@ -49,7 +51,7 @@ class Checked:
         if weights is not None:
             # Weights above 1 are counts of rows. Smaller ones only say which rows matter more.
             counts *= weights if chosen is None else weights[chosen]
-            counts /= min(summary.class_totals.sum() / summary.rows, 1.0)
+            counts /= min(summary.mean_weight, 1.0)
         return cls(scaled, counts, sample, chosen, late, not late)
 
     def new_to(self, earlier: TrainingSummary) -> Self:
@@ -81,12 +83,12 @@ class Checked:
         summary, steps = scaling.summary, scaling.class_steps
         if summary.slope is None:
             # The common class took shorter steps, which the odds of the rare one must make up for.
-            slope, shift, say = USUAL_SLOPE, np.log(steps[0] / steps[-1]) / USUAL_SLOPE, 1.0
+            slope, shift, say = USUAL_SLOPE, math.log(steps[0] / steps[-1]) / USUAL_SLOPE, 1.0
         else:
             slope, shift = summary.slope, summary.shift
             say = 2 * new_rows / (summary.rows + new_rows)
         checked = min(self.counts.sum() / summary.rows, 1.0)
-        fitted = np.count_nonzero(scaling.scale) * checked if self.seen else 0.0
+        fitted = scaling.used_columns * checked if self.seen else 0.0
         expected = slope, shift if biased else None
         found = calibrated(scores, self.scaled.y, self.counts, *expected, self.late, fitted)
         mixed = (1 - say) * slope + say * found[0]
@@ -129,4 +131,7 @@ def _loss(scores: Array, y: Array) -> float:
 
 def plain_scores(X: Matrix, weights: Array) -> Array:
     """In the rows' own precision, with no care for near-ties."""
-    return X @ weights[:, :-1].T.astype(np.float64 if is_sparse(X) else X.dtype) + weights[:, -1]
+    if is_sparse(X):
+        return X @ weights[:, :-1].T.astype(np.float64, copy=False) + weights[:, -1]
+    with one_thread_beyond(X.size * len(weights)):
+        return X @ weights[:, :-1].T.astype(X.dtype) + weights[:, -1]

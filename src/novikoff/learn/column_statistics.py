@@ -23,6 +23,7 @@ MEDIAN_ROWS = 31  # enough to find a value that fills most of a column
 REACH = 8.0  # in deviations. At most one value in 64 lies further out, and so can be called wild
 LEAST_REACH = 3.0  # among a few values, even the wildest is under 8 deviations away
 MOST_ROUNDS = 4  # each leaves out the wild values of one more order of size
+WILD_SHARE = 1 / 16  # of the columns: so few wild ones are quicker to copy than to read past
 ROUNDING = 1e-14  # a deviation this small beside the centre is the rounding of a constant
 FEW_VALUES, RARE = 4, 0.1  # so few values, in under this share of the rows, can be small by chance
 SMALLEST = 1e-290  # smaller squares lose their digits, so the mean size stands in for their root
@@ -36,12 +37,16 @@ def measured(source: Source, sample: Block, centred: bool) -> tuple[Array, Array
     centre = _medians(sample.X) if centred else np.zeros(width)
     statistics, reach = np.empty((3, width)), np.full(width, np.inf)
     summarise = jit.ready(_summarise, 1e-7 * width)
-    for _round in range(MOST_ROUNDS):
-        parts = source.map(partial(_sums_of_block, source.n_classes, centre, reach))
-        sums, classes = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
+    sums, classes = _sums(source, centre, reach, None)
+    for rounds in range(1, MOST_ROUNDS + 1):
         wild, few = summarise(sums, source.n_rows, centred, centre, reach, statistics)
-        if not wild:
+        if not wild or rounds == MOST_ROUNDS:
             break
+        again = (reach < np.inf).nonzero()[0]
+        if is_sparse(sample.X) or len(again) > WILD_SHARE * width:
+            sums = _sums(source, centre, reach, None)[0]
+        else:
+            sums[:, again] = _sums(source, centre[again], reach[again], again)[0]
     if few:
         # Or such a column's weight would be huge, and its other values would get that in full.
         _centre, deviation, share = statistics
@@ -56,12 +61,12 @@ def measured(source: Source, sample: Block, centred: bool) -> tuple[Array, Array
 @jit.compiled
 def _summarise(
     sums: Array, n: int, centred: bool, centre: Array, reach: Array, statistics: Array
-) -> tuple[float, float]:
+) -> tuple[int, int]:
     """Fill in the statistics, and shorten the reach of columns with wild values.
 
     Returns how many columns have wild values, and how many have few values.
     """
-    wild = few = 0.0
+    wild = few = 0
     for j in every(len(centre)):
         count, sizes, squares = larger(sums[COUNT, j], 1.0), sums[ABSOLUTE, j], sums[SQUARES, j]
         deviation, share = np.sqrt(squares / count), sums[COUNT, j] / n
@@ -132,11 +137,19 @@ def _medians(X: Matrix) -> Array:
     return medians
 
 
+def _sums(
+    source: Source, centre: Array, reach: Array, columns: Array | None
+) -> tuple[Array, Array]:
+    """Of the deviations in those columns or in all; and each class's rows and weight."""
+    parts = source.map(partial(_sums_of_block, source.n_classes, centre, reach, columns))
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
+
+
 @np.errstate(all="ignore")
 def _sums_of_block(
-    n_classes: int, centre: Array, reach: Array, block: Block
+    n_classes: int, centre: Array, reach: Array, columns: Array | None, block: Block
 ) -> tuple[Array, Array]:
-    X, n = block.X, len(block.y)
+    X, n = block.X if columns is None else block.X.take(columns, axis=1), len(block.y)
     rows, kernel = as_rows(X), jit.ready(sum_deviations, row_seconds(X))
     # The parts follow from the data alone, so that the sums do not depend on the threads.
     parts = shares(n, min(X.size // max(PART_VALUES, 16 * X.shape[1]), MOST_PARTS))
@@ -149,7 +162,7 @@ def _sums_of_block(
             kernel(rows, part.start, part.stop, centre, reach, sums)
 
     on_threads(fill, len(parts))
-    sums = reduce(add, table)
+    sums = np.ascontiguousarray(reduce(add, table))
     if is_sparse(X) and len(off := (centre != 0).nonzero()[0]):  # the zeros that are not stored
         zeros, zero = (n - sums[STORED, off]) * (abs(centre[off]) <= reach[off]), -centre[off]
         sums[:STORED, off] += zeros * np.array([zero != 0, zero, abs(zero), zero * zero])

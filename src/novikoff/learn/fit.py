@@ -1,6 +1,6 @@
 """A finished fit: the model, how it came about, and the errors that it makes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -44,7 +44,8 @@ class Fit:
     def of(
         cls, model: Any, result: Outcome, problem: Problem, options: Options, run: Run, **more: Any
     ) -> Self:
-        return cls(model, replace(result, options=options), problem, run, **more)
+        result.options = options
+        return cls(model, result, problem, run, **more)
 
     def __post_init__(self) -> None:
         if self.trace is not None:

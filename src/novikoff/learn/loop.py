@@ -154,10 +154,8 @@ def run_until_stalled(loop: Loop, sure_passes: int = DEFAULT_PASSES) -> None:
 
 
 def stalled(run: Run, patience: int) -> bool:
-    updates = run.state.history["updates"][:, : run.passes].sum(axis=0)
-    return run.passes > patience and (
-        updates[-patience:].min() > PROGRESS * updates[:-patience].min()
-    )
+    updates = run.state.history["updates"][:, : run.passes].sum(axis=0).tolist()
+    return run.passes > patience and min(updates[-patience:]) > PROGRESS * min(updates[:-patience])
 
 
 def _stop_on_plateau(n_rows: int, held_out: Block | None, scorer: Scorer, run: Run) -> None:

@@ -59,6 +59,11 @@ class Settings:
         return min(max(passes, self.usual_passes), 1 << 62)
 
     @property
+    def untraced(self) -> "Settings":
+        """For a run that the user does not see."""
+        return replace(self, trace=False, measure=False) if self.trace or self.measure else self
+
+    @property
     def penalised(self) -> bool:
         return bool(self.l1 or self.l2)
 

@@ -1,6 +1,6 @@
 """What a run came to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class History:
         return vars(self)[name]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Outcome:
     weights: Array  # (w, b) of each hyperplane
     stop_reason: str
@@ -111,7 +111,8 @@ class Outcome:
         return self.settings.joint and len(self.weights) > 1
 
     def ending_with(self, weights: Array, reason: str, note: str) -> "Outcome":
-        """With other weights than the run's, which its trace marks."""
+        """Take other weights than the run's, which its trace marks."""
         if self.trace is not None:
             self.trace.end_with(weights, note)
-        return replace(self, weights=weights, stop_reason=reason)
+        self.weights, self.stop_reason = weights, reason
+        return self

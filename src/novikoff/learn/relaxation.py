@@ -38,6 +38,9 @@ VISITS, VISITS_A_WEIGHT, SURE_WORK = 100_000, 15, 25 * WORK
 MOST_WEIGHTED_PASSES = 200  # for a few rows that each count many times
 
 SINGLE_WORK = 700_000  # a shorter pass does not repay compiling another sweep, for single precision
+# A mix of k runs has a kth of their noise, so their steps are √k times as long. Beyond twice, the
+# step of a long row would carry it further past the margin than it fell short.
+LONGEST_STRIDE = 2.0
 SEPARATOR_ROWS = 2000  # enough to tell the scale of a separator
 JUDGING_ROWS = 200  # with fewer new rows, one wild cell could cost a model its best column
 FINISH_UPDATES = 8  # so few classic updates hardly move a model that is made of hundreds
@@ -99,10 +102,11 @@ def relaxed(
     job = _Job.of(settings, source, start, callbacks)
     assert job.summary.statistics is not None
     tiny = tiny_columns(job.summary.statistics)
-    left_out = job.summary.dropped
+    left_out = tiny
     if start is not None:
-        tiny = np.setdiff1d(tiny[~start.weights[:, tiny].any(axis=0)], left_out)
-    model, checked = job.learnt(left_out := np.append(left_out, tiny))
+        tiny = np.setdiff1d(tiny[~start.weights[:, tiny].any(axis=0)], job.summary.dropped)
+        left_out = np.append(job.summary.dropped, tiny)
+    model, checked = job.learnt(left_out)
     if len(needed := checked.needed(tiny, model.scaling, model.average)):
         model, checked = job.learnt(left_out := np.setdiff1d(left_out, needed))
     if job.wild is None:
@@ -125,7 +129,6 @@ class _Job:
     start: Start | None
     callbacks: Callbacks
     width: int
-    columns: Array | None  # of the source among all `width`, if the others are empty
     sample: Block
     sampled: bool  # whether only the sample was measured
     own: TrainingSummary
@@ -149,13 +152,11 @@ class _Job:
         )
         statistics, classes, wild = measured(rows, sample, settings.fit_intercept)
         classes *= source.n_rows / rows.n_rows
-        own = TrainingSummary(classes[0], classes[1], statistics)
+        own = TrainingSummary(classes[0], classes[1], statistics, columns)
         summary = together(own, start, sample.X)
         doubtful = len(wild) and (own.rows >= JUDGING_ROWS or not _outnumbered(own, start))
         cells = WildCells.of(sample, wild, statistics) if doubtful else None
-        return cls(
-            settings, source, start, callbacks, width, columns, sample, sampled, own, summary, cells
-        )
+        return cls(settings, source, start, callbacks, width, sample, sampled, own, summary, cells)
 
     def learnt(self, left_out: Array) -> tuple[Relaxed, Checked]:
         """The model without those columns, and the rows that it was calibrated on."""
@@ -163,22 +164,24 @@ class _Job:
         scaling = scaling_for(settings, replace(self.summary, left_out=left_out))
         scaling.damp(self.sample.X, settings.seed)
         summary = scaling.summary
+        if source.distributed:
+            scaling.class_steps *= min(source.dealt().n_parts**0.5, LONGEST_STRIDE)
         if self.sampled:
             source = source.changed(partial(_met, scaling))
 
         passes = min(planned_passes(own), settings.max_passes or MOST_WEIGHTED_PASSES)
-        work = source.n_rows * scaling.share.sum() * (1 + line_count(source.n_classes) / 4)
+        work = source.n_rows * float(scaling.share.sum()) * (1 + line_count(source.n_classes) / 4)
         dtype = np.float32 if work > SINGLE_WORK else np.float64
         rows = scaled(source, scaling, dtype, passes)
         before = last = None if start is None else run_weights(scaling, summary, start.weights)
         if start is not None and start.last is not None:
             last = run_weights(scaling, summary, start.last)
-        precision = np.float64 if is_sparse(self.sample.X) else dtype
-        run = new_relaxed_run(settings, source.n_classes, source.n_features, last, precision)
+        sparse = is_sparse(self.sample.X)
+        run = new_relaxed_run(settings, source.n_classes, source.n_features, last, dtype, sparse)
 
         # Training scores flatter a model that has more columns than its rarest class has rows.
         known = _outnumbered(own, start)
-        late = not known and np.count_nonzero(scaling.scale) > summary.class_rows.min()
+        late = not known and scaling.used_columns > summary.rarest
         checked = Checked.of(self.sample, rows, scaling, dtype, late, settings.seed)
         if self.wild is not None:
             checked = checked.without(self.wild.rows)
@@ -198,7 +201,6 @@ class _Job:
         else:
             scores = checked.scores_like(younger, average) if late else checked.scores(average)
         summary = checked.calibrated(scores, scaling, own.rows, settings.fit_intercept)
-        summary = replace(summary, columns=self.columns)
         return Relaxed(run, rows, scaling, summary, average, self.width), checked
 
     def loss(self, model: Relaxed) -> float:
@@ -215,21 +217,26 @@ def _outnumbered(own: TrainingSummary, start: Start | None) -> bool:
 def planned_passes(summary: TrainingSummary) -> int:
     assert summary.statistics is not None
     shares, rows, lines = summary.statistics[2], summary.rows, line_count(len(summary.class_rows))
-    weights = lines * int(np.count_nonzero(shares))
+    weights, values = lines * int(np.count_nonzero(shares > 0)), float(shares.sum())
     # Weights count too, since the more of them there are, the sooner the rows are fitted.
-    affordable = WORK / (rows * lines * (shares.sum() + ROW_OVERHEAD) + weights * ROW_OVERHEAD)
+    affordable = WORK / (rows * lines * (values + ROW_OVERHEAD) + weights * ROW_OVERHEAD)
     # A row that stands for many needs as many visits.
-    most = min(MOST_PASSES * max(summary.class_totals.sum() / rows, 1), MOST_WEIGHTED_PASSES)
+    most = min(MOST_PASSES * max(summary.mean_weight, 1), MOST_WEIGHTED_PASSES)
     needed = max(VISITS, VISITS_A_WEIGHT * weights) / rows
     needed = max(needed, affordable * SURE_WORK / WORK)
     return max(round(min(max(affordable, FEWEST_PASSES), most, needed)), 1)
 
 
 def new_relaxed_run(
-    settings: Settings, n_classes: int, width: int, start: Array | None, dtype: Any = np.float64
-) -> Run:
-    rule: dict[str, Any] = {"step": 1.0, "margin": 1.0, "order": "shuffle", "keep": "average"}
-    return Run(replace(settings, relaxed=True, **rule), n_classes, width, start, dtype=dtype)
+    settings: Settings, n_classes: int, width: int, start: Array | None, dtype: Any = np.float64,
+    sparse: bool = False,
+) -> Run:  # fmt: skip
+    """For rows in that precision. Sparse ones gain nothing from narrower weights."""
+    settings = replace(
+        settings, relaxed=True, step=1.0, margin=1.0, order="shuffle", keep="average"
+    )
+    dtype = np.float64 if sparse else dtype
+    return Run(settings, n_classes, width, start, dtype=dtype, by_column=sparse)
 
 
 def scaling_for(settings: Settings, summary: TrainingSummary) -> Scaling:
@@ -265,7 +272,7 @@ def summary_of_plane(settings: Settings, source: Source, weights: Array) -> Trai
             block.y[chosen],
             None if block.weights is None else block.weights[chosen],
         )
-    quiet = replace(settings, trace=False, measure=False, max_passes=None)
+    quiet = (replace(settings, max_passes=None) if settings.max_passes else settings).untraced
     model = relaxed(quiet, ArraySource(block.X, block.y, source.n_classes, block.weights))
     return matched(model, block.X, weights).counting(source.n_rows)
 
@@ -305,8 +312,13 @@ def _first_pass(run: Run, rows: Source, late: Block, callbacks: Callbacks) -> tu
 
 def _without(positions: Array, block: Block) -> Block:
     assert block.weights is not None
-    kept = np.isin(block.positions(np.arange(len(block.y))), positions, invert=True, kind="table")
-    return replace(block, weights=block.weights * kept)
+    if block.rows is None and block.start == 0 and positions.max(initial=0) < len(block.y):
+        late = positions  # the usual case, in which the block is all the data
+    else:
+        late = np.isin(block.positions(np.arange(len(block.y))), positions, kind="table")
+    weights = block.weights.copy()
+    weights[late] = 0.0
+    return Block(block.X, block.y, weights, block.start, block.rows)
 
 
 def _met(scaling: Scaling, block: Block) -> Block:

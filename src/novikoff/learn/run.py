@@ -1,6 +1,5 @@
 """A run of the algorithm: everything that lasts from one block, or one call, to the next."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
@@ -35,6 +34,7 @@ class Run:
     """`start` is (w, b) for each hyperplane. An update moves b by `bias_input` x0² steps.
 
     With `exact`, the run works in whole numbers, and its rows must be scaled to match.
+    `by_column` puts each column's weights together, where a sparse row's value finds them all.
     """
 
     def __init__(
@@ -46,6 +46,7 @@ class Run:
         bias_input: float = 1.0,
         dtype: Any = np.float64,
         exact: ExactScale | None = None,
+        by_column: bool = False,
     ) -> None:
         shape = weights_shape(n_classes, n_features)
         self.settings, self.n_classes = settings, n_classes
@@ -75,13 +76,14 @@ class Run:
             measure=settings.measure and not settings.penalised,
             relaxed=settings.relaxed,
         )
-        weights = np.zeros(shape, dtype) if start is None else np.array(start, dtype, order="C")
+        order: Any = "F" if by_column and self.joint else "C"
+        weights = np.zeros(shape, dtype, order) if start is None else start.astype(dtype, order)
         subproblems = self._subproblems(n_classes, weights)
         self.state = State(
             weights=weights,
             subproblems=subproblems,
             history=np.zeros((len(subproblems), 16), records.PASS),
-            moments=np.zeros(shape, dtype) if settings.keep == "average" else UNWANTED,
+            moments=np.zeros(shape, dtype, order) if settings.keep == "average" else UNWANTED,
         )
         self.penalty = None
         if settings.penalised:
@@ -210,11 +212,11 @@ class Run:
             weights = average(self._settled(columns), self.rule.relaxed)
         else:
             weights = self._scaled(self._settled(columns))
-        if self.unit == 1 and not self.exact and math.isfinite(np.einsum("ij->", weights)):
-            own = weights is self.state.weights or weights is self.pocket
-            return weights.copy() if own else weights
-        with np.errstate(over="ignore"):
-            weights = self.true_weights(weights)
+        if self.unit != 1 or self.exact:
+            with np.errstate(over="ignore"):
+                weights = self.true_weights(weights)
+        elif weights is self.state.weights or weights is self.pocket:
+            weights = weights.copy()
         if not np.isfinite(weights).all():
             raise overflow()
         return weights

@@ -7,7 +7,6 @@ damped, far cells are clipped, and long rows take shorter steps.
 
 import math
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
@@ -20,11 +19,11 @@ from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.engine import jit, records
 from novikoff.engine.columns import Columns, Transform, meet_new_columns, scale_rows
 from novikoff.engine.orders import draw_order
-from novikoff.engine.rows import Sparse, as_rows, frozen
+from novikoff.engine.rows import Sparse, aligned_empty, as_rows, frozen
 from novikoff.engine.simd.instructions import either, every, larger
 from novikoff.learn.column_statistics import RARE, measured, row_seconds, spaced_rows
 from novikoff.model.training import COMMON, TrainingSummary
-from novikoff.util.blas import one_thread
+from novikoff.util.blas import one_thread_beyond
 from novikoff.util.threads import ahead, on_threads
 
 # These were tuned on half of benchmarks/tables.py, and on images, text and embeddings.
@@ -39,7 +38,8 @@ NEW_SHARE = 0.01  # a column that has yet to be measured is scaled as if it had 
 TINY = 1e-6  # a column this far below three in four may hold nothing but rounding
 
 DIRECTION_ROWS = 256  # only a direction that dominates matters, and these few rows show it
-THREADED_VALUES = 200_000  # fewer repay neither a second thread nor holding BLAS to one
+FEW_COLUMNS = 25  # for more, LAPACK finds eigenvectors on threads, which are slow to wake
+THREADED_VALUES = 200_000  # fewer do not repay a second thread
 WHOLE_VALUES = 1 << 25  # more are never copied at once
 BLOCK_ROWS = 10_000
 NO_COLUMNS = np.zeros(0, np.uint32)
@@ -136,7 +136,7 @@ class Scaling:
         transform, rows, chosen = self.transform(dense, dtype), as_rows(X), frozen(chosen)
         kernel = jit.ready(scale_rows, 2 * row_seconds(X) * len(chosen) / max(X.shape[0], 1))
         if dense:
-            out = np.empty((len(chosen), X.shape[1]), dtype)
+            out = aligned_empty((len(chosen), X.shape[1]), dtype)
 
             def fill(part: slice) -> None:
                 kernel(rows, chosen[part], transform, out[part], squares[part], squares[:0])
@@ -161,8 +161,9 @@ class Scaling:
                 places = np.full(len(self.scale), count, np.uint32)
                 places[filled] = np.arange(count)
                 of_full = places.take(self.full)
-            directions = np.zeros(((len(self.directions) + 3) // 4 * 4, count), dtype)
+            directions = aligned_empty(((len(self.directions) + 3) // 4 * 4, count), dtype)
             if len(directions):
+                directions[:] = 0
                 directions[: len(self.directions), of_full] = self.directions
             self._transforms[dense, dtype] = Transform(
                 self.columns, filled, of_filled, places, directions
@@ -201,6 +202,10 @@ class Scaling:
         return self.damped(scaled, undo=True)
 
     @cached_property
+    def used_columns(self) -> int:
+        return int(np.count_nonzero(self.scale > 0))
+
+    @cached_property
     def centred(self) -> Array:
         return (self.centre != 0).nonzero()[0]
 
@@ -222,8 +227,10 @@ def tiny_columns(statistics: Array) -> Array:
     One may be an embedding's dead column, whose values are larger on another machine.
     """
     full = (statistics[2] > COMMON).nonzero()[0]
-    sizes = np.sort(deviations := statistics[1, full])
-    return full[deviations < TINY * sizes[len(sizes) // 4]] if len(full) else full
+    deviations = statistics[1].take(full)
+    if not len(full) or deviations.min() >= TINY * deviations.max():
+        return full[:0]
+    return full[deviations < TINY * np.sort(deviations)[len(full) // 4]]
 
 
 def _leading_directions(Z: Array) -> tuple[Array, Array]:
@@ -231,10 +238,10 @@ def _leading_directions(Z: Array) -> tuple[Array, Array]:
 
     Among many columns, a randomised range finder (Halko, Martinsson and Tropp 2011) finds them.
     """
-    if Z.shape[1] <= 2 * DIRECTIONS:
+    if Z.shape[1] <= FEW_COLUMNS:
         found, turns = np.linalg.eigh(Z.T @ Z)
         return found[-DIRECTIONS:] / (sum(found.tolist()) or 1), turns.T[-DIRECTIONS:]
-    with one_thread() if Z.size * DIRECTIONS > THREADED_VALUES else nullcontext():
+    with one_thread_beyond(Z.size * DIRECTIONS):
         basis = np.linalg.qr(Z.T @ (Z @ Z[:: len(Z) // DIRECTIONS][:DIRECTIONS].T))[0]
         within = Z @ basis
         found, turns = np.linalg.eigh(within.T @ within)

@@ -51,6 +51,10 @@ class TrainingSummary:
         return float(sum(self.class_rows.tolist()))
 
     @property
+    def mean_weight(self) -> float:
+        return float(sum(self.class_totals.tolist())) / self.rows
+
+    @property
     def rarest(self) -> float:
         """The rows of the rarest class."""
         return float(min(self.class_rows.tolist()))

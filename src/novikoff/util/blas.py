@@ -7,11 +7,13 @@ as long.
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+UNTHREADED_WORK = 1 << 18  # OpenBLAS keeps a product of this size on one thread
 
 _lock, _callers = threading.Lock(), 0
 _to_restore: dict[Any, int] = {}  # The last caller to leave restores these settings.
@@ -41,6 +43,11 @@ def one_thread() -> Iterator[None]:
                 before |= {each: _to_restore[each] for each in _to_restore if each.num_threads == 1}
                 _to_restore.clear()
             _set(libraries, before)
+
+
+def one_thread_beyond(work: int) -> AbstractContextManager[None]:
+    """`one_thread`, unless products of that many multiply-adds are too small for threads anyway."""
+    return one_thread() if work > UNTHREADED_WORK else nullcontext()
 
 
 @cache

@@ -4,6 +4,7 @@ import numpy as np
 
 from novikoff.data.source import Array
 from novikoff.engine.records import ROWS_AT_ONCE, Data
+from novikoff.engine.rows import CACHE_LINE, aligned_empty
 
 # Modest guesses, in bytes: of each core's two caches, the one they share, and a page of memory.
 NEAREST, OWN, SHARED, PAGE = 24 << 10, 256 << 10, 16 << 20, 4096
@@ -35,9 +36,23 @@ def as_cached(data: Data) -> Data:
     return data._replace(lookahead=0, abreast=ROWS_AT_ONCE)
 
 
+def aligned(lines: Array) -> Array:
+    """A copy of (w, b) in which each line starts on a cache line, with zeros between w and b."""
+    per_line = CACHE_LINE // lines.itemsize
+    copy = aligned_empty((len(lines), -(-lines.shape[1] // per_line) * per_line), lines.dtype)
+    copy[:, : lines.shape[1]], copy[:, lines.shape[1] - 1 : -1] = lines, 0
+    copy[:, -1] = lines[:, -1]
+    return copy
+
+
 def padded(array: Array) -> Array:
     """A copy with room around it, since cores that write near each other both slow down."""
     margin = PAGE // 2 // array[0].nbytes + 1
     copy = np.empty((len(array) + 2 * margin, *array.shape[1:]), array.dtype)[margin:-margin]
     copy[:] = array
     return copy
+
+
+def apart(lines: Array) -> Array:
+    """Weights that are `padded`, unless they are so many that their edges do not matter."""
+    return padded(lines) if lines.nbytes <= 4 * OWN else lines

@@ -1,5 +1,6 @@
 """A Sweeper with every speed trick. `learn.passes.sweeper_for` is the only way in."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -49,11 +50,10 @@ class FastSweeper(Sweeper):
     def _advance(self, report: Report, last_pass: int) -> None:
         """Like `Sweeper.advance`, with a thread for each group."""
         run, data, busy = self.run, self.data, self.groups
-        by_column = self._worth_turning(last_pass - run.passes if data.whole else 1)
+        copy = self._layout(last_pass - run.passes if data.whole else 1)
         with ExitStack() as stack:
-            if by_column or min(self.threads, len(busy)) > 1:
-                for group in busy:
-                    stack.enter_context(group.on_copies(by_column))
+            for group in busy if copy else ():
+                stack.enter_context(group.on_copies(copy))
             while busy:
                 at_once, busy = busy[: self.threads], busy[self.threads :]
                 until = self.make_room(last_pass)
@@ -76,6 +76,14 @@ class FastSweeper(Sweeper):
             run.form, self.rule, data, state, space, last_pass, visits, penalty, pocket,
             group.block(state),
         )  # fmt: skip
+
+    def _layout(self, passes: int) -> Callable[[Array], Array] | None:
+        """How to copy the weights for that many passes, unless they are best left in place."""
+        if self._worth_turning(passes):
+            return np.asfortranarray
+        if self.run.rule.relaxed and self.large and isinstance(self.block.X, np.ndarray):
+            return caches.aligned
+        return caches.apart if min(self.threads, len(self.groups)) > 1 else None
 
     def _worth_turning(self, passes: int) -> bool:
         """Whether sparse rows are scored for several classes at once, and often enough."""
@@ -112,7 +120,8 @@ class FastSweeper(Sweeper):
 
         # One read of the rows is less work than a pass, so it takes more of them to repay a thread.
         threads = self.threads if len(self.block.y) * self.row_bytes > 8 * LARGE_WORK else 1
-        return float(np.max(in_parallel(largest, shares(len(self.block.y), threads))))
+        found = in_parallel(largest, shares(len(self.block.y), threads))
+        return max(found) + 0.0 * sum(found)  # the last term keeps any NaN
 
     def _groups(self) -> list[Any]:
         run, X, count = self.run, self.block.X, len(self.run.state.subproblems)
