@@ -84,6 +84,9 @@ class ArraySource(Source):
     def blocks(self, seed: int | None = None, skip: int = 0) -> Iterator[Block]:
         return iter([self.block][skip:])
 
+    def sample(self) -> Block:
+        return self.block
+
     def changed(self, change: Callable[[Block], Block], n_classes: int | None = None) -> Source:
         block = change(self.block)
         return ArraySource(block.X, block.y, n_classes or self.n_classes, block.weights, block.rows)

@@ -55,6 +55,16 @@ def count_errors(
 
 
 @compiled
+def score_chosen(rows: Any, chosen: Array, weights: Array, out: Array) -> None:
+    """w·x of each chosen row, into a line of `out`, which has room for spare scores."""
+    for at in range(len(chosen)):
+        if len(weights) == 1:
+            out[at, 0] = dot(rows, chosen[at], weights, 0)
+        else:
+            dot_planes(rows, chosen[at], weights, out[at])
+
+
+@compiled
 def try_pocket(
     form: Any, data: Data, state: State, space: Workspace, k: int, pocket: Array
 ) -> None:

@@ -9,6 +9,10 @@ import numpy as np
 from novikoff.data.labels import leads
 from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
+from novikoff.engine import jit
+from novikoff.engine.counting import score_chosen
+from novikoff.engine.rows import as_rows, frozen
+from novikoff.engine.simd.blocks import SPARE_SCORES
 from novikoff.learn.calibration import (
     MOST_ROWS,
     USUAL_SLOPE,
@@ -16,8 +20,9 @@ from novikoff.learn.calibration import (
     row_losses,
     rows_to_calibrate,
 )
-from novikoff.learn.column_statistics import REACH
+from novikoff.learn.column_statistics import REACH, spaced_rows
 from novikoff.learn.scaling import Scaling
+from novikoff.learn.sweeper import pass_seconds
 from novikoff.model.training import TrainingSummary
 from novikoff.util.blas import one_thread_beyond
 
@@ -28,10 +33,12 @@ SPARED_SHARE = 0.02  # of a model's whole gain: a tiny column that adds less is 
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    scaled: Block
+    scaled: Block  # that holds them
+    places: Array  # where they are in it
+    y: Array
     counts: Array  # how many rows each stands for
     sample: Block
-    chosen: Array | None  # where they are in the sample, unless they are all of it
+    chosen: Array  # where they are in the sample
     late: bool  # whether they end the first pass, and are scored just before
     seen: bool  # whether they are scored by a model that has learnt them
 
@@ -40,33 +47,34 @@ class Checked:
         cls, sample: Block, rows: Source, scaling: Scaling, dtype: Any, late: bool, seed: int
     ) -> Self:
         """Some of the sample, or all the scaled `rows` if those are few."""
-        summary, weights, chosen = scaling.summary, sample.weights, None
-        if isinstance(rows, ArraySource) and not late and rows.n_rows <= 4 * MOST_ROWS:
-            scaled, counts = rows.block, np.ones(rows.n_rows)
+        summary, at_hand = scaling.summary, isinstance(rows, ArraySource) and not late
+        if at_hand and rows.n_rows <= 4 * MOST_ROWS:
+            chosen, counts = spaced_rows(rows.n_rows, rows.n_rows), np.ones(rows.n_rows)
         else:
-            chosen, counts = rows_to_calibrate(
-                sample.y, rows.n_classes, LATE_SHARE if late else 1, seed
-            )
-            scaled = scaling.apply(sample, chosen, dtype)
-        if weights is not None:
+            share = LATE_SHARE if late else 1
+            chosen, counts = rows_to_calibrate(sample.y, rows.n_classes, share, seed)
+        scaled = rows.sample() if at_hand else scaling.apply(sample, chosen, dtype)
+        places = frozen(chosen) if at_hand else spaced_rows(len(chosen), len(chosen))
+        if sample.weights is not None:
             # Weights above 1 are counts of rows. Smaller ones only say which rows matter more.
-            counts *= weights if chosen is None else weights[chosen]
-            counts /= min(summary.mean_weight, 1.0)
-        return cls(scaled, counts, sample, chosen, late, not late)
+            counts *= sample.weights[chosen] / min(summary.mean_weight, 1.0)
+        return cls(scaled, places, sample.y.take(chosen), counts, sample, chosen, late, not late)
 
     def new_to(self, earlier: TrainingSummary) -> Self:
         """To be scored by an earlier model, which knows only its own classes."""
-        return replace(
-            self, counts=self.counts * (earlier.class_rows > 0)[self.scaled.y], seen=False
-        )
+        return replace(self, counts=self.counts * (earlier.class_rows > 0)[self.y], seen=False)
 
     def without(self, unwanted: Array) -> Self:
         """`unwanted` has a truth value for each row of the sample."""
-        unwanted = unwanted if self.chosen is None else unwanted[self.chosen]
-        return replace(self, counts=self.counts * ~unwanted)
+        return replace(self, counts=self.counts * ~unwanted[self.chosen])
 
     def scores(self, weights: Array) -> Array:
-        return plain_scores(self.scaled.X, weights)
+        X, lines = self.scaled.X, len(weights)
+        out = np.empty((len(self.y), lines + SPARE_SCORES * (lines > 1)))
+        share = len(self.y) / max(X.shape[0], 1)
+        score = jit.ready(score_chosen, pass_seconds(self.scaled, lines) * share)
+        score(as_rows(X), self.places, weights if is_sparse(X) else weights.astype(X.dtype), out)
+        return out[:, :lines] + weights[:, -1]
 
     def scores_like(self, younger: Array, weights: Array) -> Array:
         """Those of a younger model, brought to the size and the mean of these weights' scores."""
@@ -90,31 +98,25 @@ class Checked:
         checked = min(self.counts.sum() / summary.rows, 1.0)
         fitted = scaling.used_columns * checked if self.seen else 0.0
         expected = slope, shift if biased else None
-        found = calibrated(scores, self.scaled.y, self.counts, *expected, self.late, fitted)
+        found = calibrated(scores, self.y, self.counts, *expected, self.late, fitted)
         mixed = (1 - say) * slope + say * found[0]
         bias = (1 - say) * slope * shift + say * found[0] * found[1]
         return replace(summary, slope=mixed, shift=float(bias / mixed), fit_intercept=biased)
 
     def mean_loss(self, average: Array, summary: TrainingSummary) -> float:
         assert summary.slope is not None
-        losses = row_losses((self.scores(average) + summary.shift) * summary.slope, self.scaled.y)
+        losses = row_losses((self.scores(average) + summary.shift) * summary.slope, self.y)
         return float(self.counts @ losses / (self.counts.sum() or 1))
 
     def needed(self, tiny: Array, scaling: Scaling, average: Array) -> Array:
         """Those columns, left out so far, that would clearly lower the loss: Rao's score test."""
         if not len(tiny):
             return tiny
-        scores, y = self.scores(average), self.scaled.y
+        scores, y = self.scores(average), self.y
         functional_margin, rivals = leads(scores, y)
         short = np.flatnonzero(functional_margin < 1)
-        values = dense(
-            self.sample.X[:, tiny]
-            if self.chosen is None
-            else self.sample.X[self.chosen[:, None], tiny]
-        )
-        values = ((values - scaling.centre[tiny]) / scaling.deviation[tiny])[short].clip(
-            -REACH, REACH
-        )
+        values = dense(self.sample.X[self.chosen[short, None], tiny]) - scaling.centre[tiny]
+        values = (values / scaling.deviation[tiny]).clip(-REACH, REACH)
         moved = np.zeros((len(short), len(scaling.class_steps)))
         moved[np.arange(len(short)), y[short]], moved[np.arange(len(short)), rivals[short]] = 1, -1
         slopes = (moved.T * np.minimum(1 - functional_margin[short], 1)) @ values

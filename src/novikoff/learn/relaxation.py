@@ -165,7 +165,7 @@ class _Job:
         scaling.damp(self.sample.X, settings.seed)
         summary = scaling.summary
         if source.distributed:
-            scaling.class_steps *= min(source.dealt().n_parts**0.5, LONGEST_STRIDE)
+            scaling.class_steps *= min(source.dealt().n_parts ** 0.5, LONGEST_STRIDE)
         if self.sampled:
             source = source.changed(partial(_met, scaling))
 
