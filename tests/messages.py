@@ -4,7 +4,7 @@
     python tests/messages.py                      every fault of the catalogue
 
 A message is the text in `_`, `N_`, `ngettext` or `pgettext`, in Python or in a page's template.
-In cli/ it is also any `help=`, the text of an `option`, and a command's docstring.
+In cli/ it is also any `help=`, the text of one of `DECLARATIONS`, and a command's docstring.
 """
 
 import ast
@@ -26,6 +26,7 @@ FIELDS_OF_CALL = {
     "ngettext": ["text", "plural"],
     "pgettext": ["context", "text"],
 }
+DECLARATIONS = ("option", "switch", "argument")
 
 
 class Message(NamedTuple):
@@ -70,7 +71,7 @@ def calls_in(tree, path):
     for node in sorted(ast.walk(tree), key=lambda node: getattr(node, "lineno", 0)):
         if isinstance(node, ast.Call) and called(node) in FIELDS_OF_CALL:
             yield called(node), [literal(argument) for argument in node.args]
-        elif in_cli and isinstance(node, ast.Call) and called(node) in ("option", "file_option"):
+        elif in_cli and isinstance(node, ast.Call) and called(node) in DECLARATIONS:
             yield "_", [literal(node.args[0])]
         elif in_cli and isinstance(node, ast.keyword) and node.arg == "help":
             yield "_", [literal(node.value)]

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import novikoff as package
 from novikoff import InputError
 from novikoff.cli import help_text, option_groups
 from novikoff.cli.main import app
+from novikoff.cli.reading_options import Reading, as_typed
 from novikoff.util.files import check_outputs
 
 COMMANDS = typer.main.get_command(app).commands
@@ -111,3 +113,11 @@ def test_files_are_told_apart_on_a_drive_that_does_not_number_them(tmp_path, mon
     check_outputs([model], [data])
     with pytest.raises(InputError, match="is an input"):
         check_outputs([data], [data])
+
+
+def test_reading_options_are_shown_as_they_are_typed():
+    """The playground's command and `verify` show them."""
+    reading = Reading(header=False, day_first=False, drop=["a", "b,c"], with_x0=True)
+    typed = "--no-header --month-first --drop a --drop b,c --normalize-with-x0"
+    assert as_typed(asdict(reading)) == typed.split()
+    assert as_typed({"day_first": True, "missing": "drop"}) == ["--day-first", "--missing", "drop"]

@@ -1,13 +1,12 @@
 """novikoff check"""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from novikoff.cli.option_groups import Json, file_option, option
+from novikoff.cli.option_groups import JSON, option, switch
 from novikoff.cli.reading_options import Reading
-from novikoff.cli.sources import Files, Streaming
+from novikoff.cli.sources import FILES, Streaming
 from novikoff.errors import InputError
 from novikoff.util.language import _
 
@@ -15,36 +14,22 @@ INTERRUPTED = 130
 
 
 def check(
-    files: Files,
     reading: Reading,
     streaming: Streaming,
-    output: Annotated[Path | None, file_option("Save the certificate.", "-o", "--output")] = None,
-    intercept: Annotated[
-        bool, typer.Option(help="Let the plane have a bias, or hold it to the origin.")
-    ] = True,
-    pairs: Annotated[
-        bool, option("Give the verdict on each pair of classes too.", "--pairs")
-    ] = False,
-    weak: Annotated[
-        bool, option("Look for quasi-complete separation, and its columns.", "--weak")
-    ] = False,
-    fewest: Annotated[
-        bool, option("Bracket the fewest errors that any hyperplane makes.", "--fewest")
-    ] = False,
-    thorough: Annotated[
-        bool,
-        option("Finish the margins and each class's verdict, even if that is slow.", "--thorough"),
-    ] = False,
-    budget: Annotated[
-        float | None,
-        typer.Option(metavar="WORK", help="Multiply-adds for each solve; about 4e11 by default."),
-    ] = None,
-    plot: Annotated[Path | None, file_option("Draw the verdict: .png, .svg or .pdf.")] = None,
-    report: Annotated[Path | None, file_option("Write an interactive page: .html.")] = None,
-    hulls: Annotated[
-        bool, option("With --plot or --report, draw the convex hull of each class.", "--hulls")
-    ] = False,
-    as_json: Json = False,
+    files: list[Path] = FILES,
+    output: Path | None = option("Save the certificate.", "-o --output"),
+    intercept: bool = option(
+        "Let the plane have a bias, or hold it to the origin.", "--intercept/--no-intercept", True
+    ),
+    pairs: bool = switch("Give the verdict on each pair of classes too."),
+    weak: bool = switch("Look for quasi-complete separation, and its columns."),
+    fewest: bool = switch("Bracket the fewest errors that any hyperplane makes."),
+    thorough: bool = switch("Finish the margins and each class's verdict, even if that is slow."),
+    budget: float | None = option("Multiply-adds for each solve; about 4e11 by default.", "WORK"),
+    plot: Path | None = option("Draw the verdict: .png, .svg or .pdf."),
+    report: Path | None = option("Write an interactive page: .html."),
+    hulls: bool = switch("With --plot or --report, draw the convex hull of each class."),
+    as_json: bool = JSON,
 ) -> None:
     """Decide whether the classes are linearly separable, with proof."""
     from novikoff.model.linear import weights_shape

@@ -2,40 +2,35 @@
 
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
-
-from novikoff.cli.option_groups import Json, option
+from novikoff.cli.option_groups import JSON, argument, option
 from novikoff.cli.reading_options import Reading
 from novikoff.cli.sources import Testing
 from novikoff.cli.training_options import Learning
 from novikoff.errors import InputError
 from novikoff.util.language import _
 
+Measure = Literal[
+    "updates", "passes", "training_error", "test_error", "bias", "norm", "squared_norm"
+]
+
 
 def experiment(
     reading: Reading,
     learning: Learning,
     testing: Testing,
-    file: Annotated[Path | None, typer.Argument(metavar="DATA", help="The data file.")] = None,
-    fresh: Annotated[
-        int | None,
-        option("In place of DATA, draw N new points and a new target for each run.", metavar="N"),
-    ] = None,
-    dimensions: Annotated[
-        int | None, option("How many coordinates a fresh point has (default 2).", metavar="N")
-    ] = None,
-    runs: Annotated[int, typer.Option(metavar="N", help="How many runs.")] = 1000,
-    measure: Annotated[
-        Literal["updates", "passes", "training_error", "test_error", "bias", "norm", "squared_norm"]
-        | None,
-        option("What the histogram shows: a line of the table, such as updates.", metavar="NAME"),
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the histogram: .png, .svg or .pdf.")
-    ] = None,
-    as_json: Json = False,
+    file: Path | None = argument("The data file.", "DATA"),
+    fresh: int | None = option(
+        "In place of DATA, draw N new points and a new target for each run.", "N"
+    ),
+    dimensions: int | None = option("How many coordinates a fresh point has (default 2).", "N"),
+    runs: int = option("How many runs.", "N", 1000),
+    measure: Measure | None = option(
+        "What the histogram shows: a line of the table, such as updates.", "NAME"
+    ),
+    plot: Path | None = option("Draw the histogram: .png, .svg or .pdf."),
+    as_json: bool = JSON,
 ) -> None:
     """Train many times, each with its own seed, and show the distribution."""
     import numpy as np

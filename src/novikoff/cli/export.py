@@ -1,23 +1,16 @@
 """novikoff export"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from novikoff.cli.option_groups import Json
+from novikoff.cli.option_groups import JSON, argument, option, switch
 from novikoff.util.language import _
 
 
 def export(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `fit -o`.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE.onnx", help="The file to write.")
-    ],
-    float32: Annotated[
-        bool, typer.Option("--float32", help="Work in float32, for runtimes with no float64.")
-    ] = False,
-    as_json: Json = False,
+    model: Path = argument("A model from `fit -o`.", "MODEL"),
+    output: Path = option("The file to write.", "-o --output FILE.onnx"),
+    float32: bool = switch("Work in float32, for runtimes with no float64."),
+    as_json: bool = JSON,
 ) -> None:
     """Write a model as an ONNX graph, with the preparation of its columns."""
     from novikoff.model import export

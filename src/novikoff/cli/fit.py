@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import typer
-
-from novikoff.cli.option_groups import Json, file_option, option
+from novikoff.cli.option_groups import JSON, option, switch
 from novikoff.cli.reading_options import Reading
-from novikoff.cli.sources import Files, Streaming, Testing
+from novikoff.cli.sources import FILES, Streaming, Testing
 from novikoff.cli.training_options import Learning
 from novikoff.errors import InputError
 from novikoff.util.language import _
@@ -20,32 +18,23 @@ if TYPE_CHECKING:
 
 @dataclass
 class Outputs:
-    output: Annotated[Path | None, file_option("Save the model.", "-o", "--output")] = None
-    trace: Annotated[bool, typer.Option("--trace", help="Show every update.")] = False
-    trace_csv: Annotated[Path | None, file_option("Write every update, in full, as CSV.")] = None
-    table: Annotated[
-        Literal["markdown", "latex"] | None,
-        option("Print the updates, alpha and the Gram matrix as the book's tables."),
-    ] = None
-    table_file: Annotated[
-        Path | None, file_option("Write those tables to a file instead: LaTeX if it ends in .tex.")
-    ] = None
-    history: Annotated[
-        bool, typer.Option("--history", help="Show each pass: updates, errors left, loss.")
-    ] = False
-    bound: Annotated[
-        bool, typer.Option("--bound", help="Show Novikoff's bound, and its proof in the trace.")
-    ] = False
-    plot: Annotated[Path | None, file_option("Draw the result: .png, .svg or .pdf.")] = None
-    curves: Annotated[Path | None, file_option("Draw the learning curves and the bound.")] = None
-    animate: Annotated[Path | None, file_option("Animate the updates: .gif.")] = None
-    report: Annotated[Path | None, file_option("Write an interactive page: .html.")] = None
-    hulls: Annotated[
-        bool, option("With --plot or --report, draw the convex hull of each class.", "--hulls")
-    ] = False
-    target_line: Annotated[
-        str | None, option("With --plot, also draw this w then b, such as 1,1,-4.", metavar="W,B")
-    ] = None
+    output: Path | None = option("Save the model.", "-o --output")
+    trace: bool = switch("Show every update.")
+    trace_csv: Path | None = option("Write every update, in full, as CSV.")
+    table: Literal["markdown", "latex"] | None = option(
+        "Print the updates, alpha and the Gram matrix as the book's tables."
+    )
+    table_file: Path | None = option(
+        "Write those tables to a file instead: LaTeX if it ends in .tex."
+    )
+    history: bool = switch("Show each pass: updates, errors left, loss.")
+    bound: bool = switch("Show Novikoff's bound, and its proof in the trace.")
+    plot: Path | None = option("Draw the result: .png, .svg or .pdf.")
+    curves: Path | None = option("Draw the learning curves and the bound.")
+    animate: Path | None = option("Animate the updates: .gif.")
+    report: Path | None = option("Write an interactive page: .html.")
+    hulls: bool = switch("With --plot or --report, draw the convex hull of each class.")
+    target_line: str | None = option("With --plot, also draw this w then b, such as 1,1,-4.", "W,B")
 
     def __post_init__(self) -> None:
         if self.table_file and not self.table:
@@ -66,27 +55,23 @@ class Outputs:
 
 
 def fit(
-    files: Files,
     outputs: Outputs,
     reading: Reading,
     learning: Learning,
     testing: Testing,
     streaming: Streaming,
-    checkpoint_file: Annotated[
-        Path | None, file_option("Save progress here, and resume from it.", "--checkpoint")
-    ] = None,
-    from_file: Annotated[
-        Path | None,
-        option("Go on from this saved model, with its preparation.", "--from", metavar="MODEL"),
-    ] = None,
-    cv: Annotated[
-        int | None, typer.Option(metavar="K", help="Cross-validate in K folds.", show_default=False)
-    ] = None,
-    shuffles: Annotated[
-        int | None,
-        option("With --cv, test the score against N shuffles of the labels.", metavar="N"),
-    ] = None,
-    as_json: Json = False,
+    files: list[Path] = FILES,
+    checkpoint_file: Path | None = option(
+        "Save progress here, and resume from it.", "--checkpoint"
+    ),
+    from_file: Path | None = option(
+        "Go on from this saved model, with its preparation.", "--from MODEL"
+    ),
+    cv: int | None = option("Cross-validate in K folds.", "K"),
+    shuffles: int | None = option(
+        "With --cv, test the score against N shuffles of the labels.", "N"
+    ),
+    as_json: bool = JSON,
 ) -> None:
     """Train a perceptron: a separator on small tables, the best model for new rows on wide data."""
     from novikoff import fitting

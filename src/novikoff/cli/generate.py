@@ -1,29 +1,23 @@
 """novikoff generate"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
-
-from novikoff.cli.option_groups import Json, file_option
+from novikoff.cli.option_groups import JSON, option
 from novikoff.util.language import _
 
 CELLS_AT_ONCE = 2_000_000
 
 
 def generate(
-    rows: Annotated[int, typer.Option(metavar="N", help="How many rows.")] = 100,
-    features: Annotated[int, typer.Option(metavar="N", help="How many columns.")] = 2,
-    margin: Annotated[
-        float, typer.Option(help="No row is nearer than this to the true boundary.")
-    ] = 0.1,
-    noise: Annotated[float, typer.Option(help="The share of labels to flip.")] = 0.0,
-    kind: Annotated[Literal["linear", "xor"], typer.Option(help="The true boundary.")] = "linear",
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same data.")] = 0,
-    output: Annotated[
-        Path | None, file_option("Write .csv, .tsv, .xlsx or .parquet instead.", "-o", "--output")
-    ] = None,
-    as_json: Json = False,
+    rows: int = option("How many rows.", "N", 100),
+    features: int = option("How many columns.", "N", 2),
+    margin: float = option("No row is nearer than this to the true boundary.", default=0.1),
+    noise: float = option("The share of labels to flip.", default=0.0),
+    kind: Literal["linear", "xor"] = option("The true boundary.", default="linear"),
+    seed: int = option("The same seed gives the same data.", "N", 0),
+    output: Path | None = option("Write .csv, .tsv, .xlsx or .parquet instead.", "-o --output"),
+    as_json: bool = JSON,
 ) -> None:
     """Make two-class data with a chosen size, margin and noise, as CSV."""
     from novikoff.data.preparation import NumberedNames

@@ -65,7 +65,7 @@ def _sections(ctx: Any) -> dict[str, list[Row]]:
     options = {
         max(each.opts, key=len): _option_row(each, ctx)
         for each in command.params
-        if each not in arguments and not each.hidden
+        if each not in arguments
     }
     options["--help"] = "--help", _("Show this message and exit.")
     below = getattr(command, "commands", {})
@@ -84,7 +84,7 @@ def _option_row(option: Any, ctx: Any) -> Row:
     text = _(option.help)
     if option.required:
         text += " " + _("[required]")
-    elif option.show_default and option.default is not None and not option.is_flag:
+    elif option.default is not None and not option.is_flag and "default" not in option.help:
         text += " " + _("[default: {value}]").format(value=option.default)
     return option.get_help_record(ctx)[0], text
 

@@ -13,7 +13,7 @@ import typer
 
 from novikoff import __version__
 from novikoff.cli import usage
-from novikoff.cli.option_groups import Language, with_option_groups
+from novikoff.cli.option_groups import for_typer, switch
 from novikoff.errors import InputError
 from novikoff.util.files import discard
 from novikoff.util.language import LANGUAGES, _, in_language, locale_language
@@ -43,26 +43,15 @@ app = typer.Typer(
 )
 for _name in COMMANDS:
     _command = getattr(import_module(f"novikoff.cli.{_name}"), _name)
-    app.command(_name, cls=usage.Command)(with_option_groups(_command))
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"novikoff {__version__}")
-        raise typer.Exit
+    app.command(_name, cls=usage.Command)(for_typer(_command))
 
 
 @app.callback()
-def _options(
-    ctx: typer.Context,
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
-    ),
-    lang: Language = None,
-) -> None:
-    if ctx.invoked_subcommand is None:
-        print(ctx.get_help(), file=sys.stderr)
-        raise typer.Exit(BAD_INPUT)
+@for_typer
+def _options(version: bool = switch("Show the version.")) -> None:
+    if version:
+        print(f"novikoff {__version__}")
+        raise typer.Exit
 
 
 class _WindowsPipe(io.FileIO):

@@ -1,15 +1,16 @@
-"""Options that several commands share, declared once as the fields of a dataclass."""
+"""How a command declares its options. Those that commands share are the fields of a dataclass."""
 
-import dataclasses
 import glob
 import inspect
 import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import Field, field, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from types import NoneType
+from typing import Any, Literal, get_args
 
 import typer
 
@@ -18,47 +19,52 @@ from novikoff.util.language import _
 
 SHELL_EXPANDS = sys.platform != "win32"  # Windows leaves ~ and wildcards to the program.
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+def option(text: str, flag: str = "", default: Any = None, least: int | None = None) -> Any:
+    """`flag` has its names, if they are not the parameter's own, and any name for its value."""
+    return field(default=default, metadata={"help": text, "flag": flag, "least": least})
 
 
-def option(text: str, *names: str, metavar: str | None = None) -> Any:
-    """An option whose help text gives its default, if it has one worth knowing."""
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+def switch(text: str, flag: str = "") -> Any:
+    return option(text, flag, default=False)
 
 
-def file_option(text: str, *names: str) -> Any:
-    return option(text, *names, metavar="FILE")
+def argument(text: str, name: str) -> Any:
+    return field(default=None, metadata={"help": text, "argument": name})
 
 
+JSON = switch("Print the result as JSON.", "--json")
+POINTS = option('Points in place of DATA, such as "(3,3) +1; (1,1) -1".', "POINTS")
 # Every command takes it, but `main` has acted on it already: help and errors need it first.
-Language = Annotated[
-    Literal["en", "zh"] | None,
-    option("The language: English or Chinese (default: the locale's).", "--lang"),
-]
-Points = Annotated[
-    str | None,
-    option('Points in place of DATA, such as "(3,3) +1; (1,1) -1".', "--points", metavar="POINTS"),
-]
+LANGUAGE = option("The language: English or Chinese (default: the locale's).")
 
 
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+def flags_of(name: str, declared: Field[Any]) -> tuple[list[str], str | None]:
+    """An option's names on the command line, and any name for its value."""
+    words = declared.metadata.get("flag", "").split()
+    names = [word for word in words if word.startswith("-")] or ["--" + name.replace("_", "-")]
+    return names, next((word for word in words if word not in names), None)
+
+
+def for_typer(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and hand the command the dataclass.
 
     Every command gains --lang. One that takes DATA gains --points, which reaches it as a file.
     """
     groups: dict[str, Any] = {}
-    flat: list[inspect.Parameter] = []
-    data = None
+    flat, data = [], None
     for name, parameter in inspect.signature(command).parameters.items():
-        if dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            flat += inspect.signature(groups[name]).parameters.values()
-        elif _is_data(parameter):
+        kind, declared = parameter.annotation, parameter.default
+        if is_dataclass(kind):
+            groups[name] = kind
+            flat += [_parameter(each.name, each.type, each) for each in fields(kind)]
+        elif declared.metadata.get("argument") == "DATA":
             data = parameter
-            flat += [parameter.replace(default=None), _parameter("points", Points)]
+            flat += [_parameter(name, kind | None, declared)]
+            flat += [_parameter("points", str | None, POINTS)]
         else:
-            flat.append(parameter)
-    flat.append(_parameter("lang", Language))
+            flat.append(_parameter(name, kind, declared))
+    flat.append(_parameter("lang", Literal["en", "zh"] | None, LANGUAGE))
 
     @wraps(command)
     def gathered(lang: str | None, points: str | None = None, **options: Any) -> None:
@@ -69,13 +75,28 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
             if data:
                 options[data.name] = _data(data, points, options, files)
             for name, group in groups.items():
-                fields = dataclasses.fields(group)
-                options[name] = group(**{field.name: options.pop(field.name) for field in fields})
+                options[name] = group(**{f.name: options.pop(f.name) for f in fields(group)})
             command(**options)
 
-    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
     gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     return gathered
+
+
+def _parameter(name: str, kind: Any, declared: Field[Any]) -> inspect.Parameter:
+    """As Typer takes it. One that has no default, and cannot be None, is required."""
+    about = declared.metadata
+    default = ... if declared.default is None and not _is_optional(kind) else declared.default
+    if "argument" in about:
+        mark = typer.Argument(default, metavar=about["argument"], help=about["help"])
+    else:
+        names, value = flags_of(name, declared)
+        value = value or ("FILE" if Path in get_args(kind) else None)
+        mark = typer.Option(default, *names, metavar=value, help=about["help"], min=about["least"])
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=mark, annotation=kind)
+
+
+def _is_optional(kind: Any) -> bool:
+    return NoneType in get_args(kind)
 
 
 def _expanded(value: Any, wildcards: bool) -> Any:
@@ -96,22 +117,13 @@ def _expanded(value: Any, wildcards: bool) -> Any:
     return value
 
 
-def _parameter(name: str, kind: Any) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-
-
-def _is_data(parameter: inspect.Parameter) -> bool:
-    marks = getattr(parameter.annotation, "__metadata__", ())
-    return any(getattr(mark, "metavar", None) in ("DATA", "[DATA]") for mark in marks)
-
-
 def _data(
     parameter: inspect.Parameter, points: str | None, options: dict[str, Any], files: ExitStack
 ) -> Any:
     """The argument DATA: the files that were named, or one that holds the typed points."""
     named = options[parameter.name]
     if points is None:
-        if not named and parameter.default is parameter.empty:
+        if not named and not _is_optional(parameter.annotation):
             raise InputError(_("Name a data file, or type the points after --points."))
         return named
     if named:
@@ -121,7 +133,7 @@ def _data(
     # Without labels, the last coordinate would be taken for one. Only a model needs none.
     labelled = not any(options.get(name) for name in ("model_file", "labels", "target"))
     path = files.enter_context(points_file(points, labelled))
-    return [path] if get_origin(parameter.annotation.__origin__) is list else path
+    return [path] if parameter.annotation == list[Path] else path
 
 
 def _limited_to(n_jobs: int | None) -> AbstractContextManager[None]:

@@ -2,44 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from novikoff.cli.option_groups import Json, file_option, option
+from novikoff.cli.option_groups import JSON, argument, option, switch
 from novikoff.cli.reading_options import Opening
 from novikoff.errors import InputError
 from novikoff.util.language import _
 
 
 def predict(
-    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="Saved by `fit -o`.")],
-    files: Annotated[
-        list[Path], typer.Argument(metavar="DATA", help="One file or several, labelled or not.")
-    ],
     opening: Opening,
-    output: Annotated[
-        Path | None, file_option("Write .csv, .tsv, .xlsx or .parquet instead.", "-o", "--output")
-    ] = None,
-    threshold: Annotated[
-        float | None,
-        option("Answer the positive class where its probability is above P.", metavar="P"),
-    ] = None,
-    top: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=1, help="Write only the N likeliest rows, in that order."),
-    ] = None,
-    explain: Annotated[bool, option("Give each row's main reasons.", "--explain")] = False,
-    brief: Annotated[
-        bool, typer.Option("--brief", help="Write only the id and the label, under their names.")
-    ] = False,
-    plot: Annotated[
-        Path | None, file_option("Draw the rows and the model: .png, .svg or .pdf.")
-    ] = None,
-    stream: Annotated[
-        bool, typer.Option("--stream", help="Read and write a block at a time.")
-    ] = False,
-    as_json: Json = False,
+    model_file: Path = argument("Saved by `fit -o`.", "MODEL"),
+    files: list[Path] = argument("One file or several, labelled or not.", "DATA"),
+    output: Path | None = option("Write .csv, .tsv, .xlsx or .parquet instead.", "-o --output"),
+    threshold: float | None = option(
+        "Answer the positive class where its probability is above P.", "P"
+    ),
+    top: int | None = option("Write only the N likeliest rows, in that order.", "N", least=1),
+    explain: bool = switch("Give each row's main reasons."),
+    brief: bool = switch("Write only the id and the label, under their names."),
+    plot: Path | None = option("Draw the rows and the model: .png, .svg or .pdf."),
+    stream: bool = switch("Read and write a block at a time."),
+    as_json: bool = JSON,
 ) -> None:
     """Give each row's class, score and probability as CSV, and count any errors."""
     from novikoff.evaluate.predictions import Predictions

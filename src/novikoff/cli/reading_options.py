@@ -1,10 +1,10 @@
 """The options that say how to read a data file, shared by the commands."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from novikoff.cli.option_groups import option
+from novikoff.cli.option_groups import flags_of, option, switch
 
 if TYPE_CHECKING:
     from novikoff.data.dataset import Dataset
@@ -15,41 +15,21 @@ if TYPE_CHECKING:
 class Opening:
     """How a file becomes a table. A model settles everything else."""
 
-    labels: Annotated[
-        Path | None, option("Read the labels from a file of their own.", "--labels", metavar="FILE")
-    ] = None
-    target: Annotated[
-        str | None,
-        option("The label column: a name, or a number from 1.", "--target", metavar="COLUMN"),
-    ] = None
-    sheet: Annotated[
-        str | None,
-        option("The sheet to read: a name, or a number from 1.", "--sheet", metavar="SHEET"),
-    ] = None
-    header: Annotated[
-        bool | None,
-        option("Whether the first row names the columns.", "--header/--no-header"),
-    ] = None
-    separator: Annotated[
-        str | None,
-        option(
-            "The separator of the cells; also 'tab' or 'space'.", "--separator", metavar="CHARACTER"
-        ),
-    ] = None
-    decimal: Annotated[
-        Literal["point", "comma"] | None, option("The decimal mark.", "--decimal")
-    ] = None
-    day_first: Annotated[
-        bool | None, option("Whether 01/02/2024 is in February.", "--day-first/--month-first")
-    ] = None
-    encoding: Annotated[
-        str | None,
-        option("The text encoding, such as gbk or cp1252.", "--encoding", metavar="NAME"),
-    ] = None
-    format: Annotated[
-        Literal["text", "libsvm", "arff", "json"] | None,
-        option("What a text file holds, if that is not recognised.", "--format"),
-    ] = None
+    labels: Path | None = option("Read the labels from a file of their own.")
+    target: str | None = option("The label column: a name, or a number from 1.", "COLUMN")
+    sheet: str | None = option("The sheet to read: a name, or a number from 1.", "SHEET")
+    header: bool | None = option("Whether the first row names the columns.", "--header/--no-header")
+    separator: str | None = option(
+        "The separator of the cells; also 'tab' or 'space'.", "CHARACTER"
+    )
+    decimal: Literal["point", "comma"] | None = option("The decimal mark.")
+    day_first: bool | None = option(
+        "Whether 01/02/2024 is in February.", "--day-first/--month-first"
+    )
+    encoding: str | None = option("The text encoding, such as gbk or cp1252.", "NAME")
+    format: Literal["text", "libsvm", "arff", "json"] | None = option(
+        "What a text file holds, if that is not recognised."
+    )
 
     def read(self, path: Any, like: Any = None, **more: Any) -> "Dataset":
         from novikoff.tables.reading import read
@@ -67,62 +47,28 @@ class Opening:
 
 @dataclass
 class Reading(Opening):
-    drop: Annotated[
-        list[str] | None,
-        option("Leave out these columns: A,B or 1,4-6.", "--drop", metavar="COLUMNS"),
-    ] = None
-    features: Annotated[
-        list[str] | None,
-        option("Use these columns and no others.", "--features", metavar="COLUMNS"),
-    ] = None
-    categorical: Annotated[
-        list[str] | None,
-        option("Treat these columns' values as categories.", "--categorical", metavar="COLUMNS"),
-    ] = None
-    text: Annotated[
-        list[str] | None,
-        option("Turn these columns' words into features.", "--text", metavar="COLUMNS"),
-    ] = None
-    weights: Annotated[
-        str | None,
-        option(
-            "How much each row counts, such as the size of its group.",
-            "--weights",
-            metavar="COLUMN",
-        ),
-    ] = None
-    groups: Annotated[
-        str | None,
-        option("Rows with one value here stay in one fold.", "--groups", metavar="COLUMN"),
-    ] = None
-    case: Annotated[
-        Literal["keep", "fold"] | None,
-        option("Whether values such as AA and Aa stay apart or become one.", "--case"),
-    ] = None
-    na: Annotated[
-        str | None,
-        option(
-            "The marks that mean a missing cell; '' for only an empty one.", "--na", metavar="A,B"
-        ),
-    ] = None
-    missing: Annotated[
-        Literal["fill", "drop", "error"],
-        option("For a missing cell: fill it (default), drop its row, or stop.", "--missing"),
-    ] = "fill"
-    standardize: Annotated[
-        bool, option("Scale number columns to mean 0 and deviation 1.", "--standardize")
-    ] = False
-    normalize: Annotated[bool, option("Scale each row to length 1.", "--normalize")] = False
-    with_x0: Annotated[
-        bool,
-        option("Put x0 = 1 before each row, then scale it to length 1.", "--normalize-with-x0"),
-    ] = False
-    positive: Annotated[
-        str | None, option("Set this class against all the others.", "--positive", metavar="LABEL")
-    ] = None
-    classes: Annotated[
-        str | None, option("Keep only the rows of these classes.", "--classes", metavar="A,B")
-    ] = None
+    drop: list[str] | None = option("Leave out these columns: A,B or 1,4-6.", "COLUMNS")
+    features: list[str] | None = option("Use these columns and no others.", "COLUMNS")
+    categorical: list[str] | None = option("Treat these columns' values as categories.", "COLUMNS")
+    text: list[str] | None = option("Turn these columns' words into features.", "COLUMNS")
+    weights: str | None = option(
+        "How much each row counts, such as the size of its group.", "COLUMN"
+    )
+    groups: str | None = option("Rows with one value here stay in one fold.", "COLUMN")
+    case: Literal["keep", "fold"] | None = option(
+        "Whether values such as AA and Aa stay apart or become one."
+    )
+    na: str | None = option("The marks that mean a missing cell; '' for only an empty one.", "A,B")
+    missing: Literal["fill", "drop", "error"] = option(
+        "For a missing cell: fill it (default), drop its row, or stop.", default="fill"
+    )
+    standardize: bool = switch("Scale number columns to mean 0 and deviation 1.")
+    normalize: bool = switch("Scale each row to length 1.")
+    with_x0: bool = switch(
+        "Put x0 = 1 before each row, then scale it to length 1.", "--normalize-with-x0"
+    )
+    positive: str | None = option("Set this class against all the others.", "LABEL")
+    classes: str | None = option("Keep only the rows of these classes.", "A,B")
 
     def _options(self, like: Any) -> dict[str, Any]:
         from novikoff.tables.read_options import EARLIER
@@ -134,3 +80,18 @@ class Reading(Opening):
         # A second file has the first one's columns, through the model, but its own labels.
         shared = ("header", "separator", "decimal", "encoding", "format", "sheet", "missing")
         return {name: getattr(self, name) for name in (*shared, "weights", "day_first")}
+
+
+def as_typed(options: dict[str, Any]) -> list[str]:
+    """The words of a command line that give these fields of `Reading`."""
+    words, declared = [], {each.name: each for each in fields(Reading)}
+    for name, value in options.items():
+        if value == declared[name].default:
+            continue
+        on, _slash, off = flags_of(name, declared[name])[0][0].partition("/")
+        if isinstance(value, bool):
+            words.append(on if value else off)
+        else:
+            for part in value if isinstance(value, list) else [value]:
+                words += [on, str(part)]
+    return words

@@ -5,29 +5,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from novikoff.cli.option_groups import file_option
+from novikoff.cli.option_groups import argument, option, switch
 from novikoff.cli.reading_options import Reading
 from novikoff.errors import InputError
 from novikoff.util.language import _
 
-Files = Annotated[
-    list[Path], typer.Argument(metavar="DATA", help="The data file; with --stream, several.")
-]
-Stream = Annotated[
-    bool, typer.Option("--stream", help="Read the files a block at a time, on every pass.")
-]
+FILES = argument("The data file; with --stream, several.", "DATA")
+STREAM = switch("Read the files a block at a time, on every pass.")
 
 
 @dataclass
 class Streaming:
-    stream: Stream = False
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, or 'local'.")
-    ] = None
+    stream: bool = STREAM
+    scheduler: str | None = option("Work on a Dask cluster, or 'local'.", "ADDRESS")
 
     @property
     def in_memory(self) -> bool:
@@ -79,8 +71,8 @@ def _is_of(checkpoint: Path, data: Any) -> bool:
 
 @dataclass
 class Testing:
-    test: Annotated[Path | None, file_option("Count the errors on this file too.")] = None
-    test_labels: Annotated[Path | None, file_option("The test file's labels, if apart.")] = None
+    test: Path | None = option("Count the errors on this file too.")
+    test_labels: Path | None = option("The test file's labels, if apart.")
 
     def read(self, reading: Reading, like: Any) -> Any:
         if self.test is None:

@@ -1,28 +1,21 @@
 """novikoff suspects"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from novikoff.cli.option_groups import Json, file_option
+from novikoff.cli.option_groups import JSON, argument, option
 from novikoff.cli.reading_options import Reading
 
 
 def suspects(
-    file: Annotated[Path, typer.Argument(metavar="DATA", help="The data file.")],
     reading: Reading,
-    output: Annotated[
-        Path | None,
-        file_option("Write every row's rank: .csv, .tsv, .xlsx or .parquet.", "-o", "--output"),
-    ] = None,
-    top: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=1, help="Show this many rows; by default, up to 20."),
-    ] = None,
-    plot: Annotated[Path | None, file_option("Draw the suspects: .png, .svg or .pdf.")] = None,
-    report: Annotated[Path | None, file_option("Write an interactive page: .html.")] = None,
-    as_json: Json = False,
+    file: Path = argument("The data file.", "DATA"),
+    output: Path | None = option(
+        "Write every row's rank: .csv, .tsv, .xlsx or .parquet.", "-o --output"
+    ),
+    top: int | None = option("Show this many rows; by default, up to 20.", "N", least=1),
+    plot: Path | None = option("Draw the suspects: .png, .svg or .pdf."),
+    report: Path | None = option("Write an interactive page: .html."),
+    as_json: bool = JSON,
 ) -> None:
     """Rank the rows by how likely their labels are wrong."""
     from novikoff.evaluate.suspects import suspects as ranked

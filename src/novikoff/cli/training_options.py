@@ -1,9 +1,9 @@
 """The options that say how to train, shared by `fit` and `experiment`."""
 
 from dataclasses import Field, asdict, dataclass, make_dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from novikoff.cli.option_groups import option
+from novikoff.cli.option_groups import flags_of, option, switch
 from novikoff.errors import InputError
 from novikoff.parameters import PARAMETERS, OutOfRange
 from novikoff.util.language import _
@@ -17,19 +17,14 @@ NAMED_STARTS = (None, "zeros", "random")
 KERNELS_WITH = {"gamma": ("poly", "rbf"), "degree": ("poly",), "coef0": ("poly",)}
 
 
-def _flag(parameter: Field[Any]) -> list[str]:
-    """Its flag, and any name for its value."""
-    return parameter.metadata.get("flag", "--" + parameter.name.replace("_", "-")).split()
-
-
 def _option(parameter: Field[Any]) -> tuple[str, Any, Any]:
-    """As a field for Typer. None says that the option was not given."""
-    allowed, (flag, *value) = parameter.metadata["range"], _flag(parameter)
-    kind = Literal[allowed.choices] if allowed.choices and not value else allowed.kind
-    mark = option(parameter.metadata["help"], flag, metavar=value[0] if value else None)
-    if kind is bool:
-        return parameter.name, Annotated[bool, mark], parameter.default
-    return parameter.name, Annotated[kind | None, mark], None
+    """As a field of `Flags`. None says that the option was not given."""
+    name, about, allowed = parameter.name, parameter.metadata, parameter.metadata["range"]
+    if allowed.kind is bool:
+        return name, bool, option(about["help"], about.get("flag", ""), parameter.default)
+    only_choices = allowed.choices and not flags_of(name, parameter)[1]
+    kind = Literal[allowed.choices] if only_choices else allowed.kind
+    return name, kind | None, option(about["help"], about.get("flag", ""))
 
 
 Flags: Any = make_dataclass(
@@ -39,9 +34,7 @@ Flags: Any = make_dataclass(
 
 @dataclass
 class Learning(Flags):
-    textbook: Annotated[
-        bool, option("Classic updates on rows in file order, to a clean pass.", "--textbook")
-    ] = False
+    textbook: bool = switch("Classic updates on rows in file order, to a clean pass.")
 
     @property
     def has_bias(self) -> bool:
@@ -76,7 +69,8 @@ class Learning(Flags):
         try:
             return Options(**given, **more)
         except OutOfRange as error:
-            raise InputError(error.naming(_flag(error.parameter)[0])) from None
+            names, _value = flags_of(error.parameter.name, error.parameter)
+            raise InputError(error.naming(names[0])) from None
 
     def start(self, data: Any) -> "Array | None":
         """The weights that --init spells out, if it does."""

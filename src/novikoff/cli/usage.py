@@ -1,7 +1,8 @@
 """Errors in a command line, worded from the fields of Typer's exceptions so as to translate."""
 
+import sys
 from difflib import get_close_matches
-from inspect import signature
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -47,6 +48,12 @@ class Group(_Translated, TyperGroup):
             ctx.fail(sentences(message, _suggestion(get_close_matches(args[0], self.commands))))
         return super().resolve_command(ctx, args)
 
+    def invoke(self, ctx: Any) -> None:
+        super().invoke(ctx)
+        if ctx.invoked_subcommand is None:
+            print(ctx.get_help(), file=sys.stderr)
+            ctx.exit(UsageError.exit_code)
+
 
 def error_lines(error: Any) -> list[str]:
     """What to print for a command line that could not be read."""
@@ -63,7 +70,7 @@ def _reason(error: Any, ctx: Any) -> str:
         name = max(parameter.opts, key=len) if is_option else parameter.metavar
         if not error.message:
             return _("{name} is required.").format(name=name)
-        if wanted := _wanted(signature(ctx.command.callback).parameters[parameter.name].annotation):
+        if wanted := _wanted(signature(ctx.command.callback).parameters[parameter.name]):
             return _("{name} must be {wanted}.").format(name=name, wanted=wanted)
     elif name := getattr(error, "option_name", None):
         for option in ctx.command.get_params(ctx):
@@ -77,17 +84,15 @@ def _reason(error: Any, ctx: Any) -> str:
     return error.format_message()
 
 
-def _wanted(annotation: Any) -> str | None:
-    """The values that a parameter takes, from its `Annotated[type, typer.Option(...)]`."""
-    kind, declared = get_args(annotation)[:2]
+def _wanted(parameter: Parameter) -> str | None:
+    """The values that a parameter takes."""
+    kind, least = parameter.annotation, parameter.default.min
     while get_args(kind) and get_origin(kind) is not Literal:
         kind = get_args(kind)[0]  # This unwraps `X | None` and `list[X]`.
     if get_origin(kind) is Literal:
         return listed([repr(choice) for choice in get_args(kind)], "or")
     nouns = {int: _("a whole number"), float: _("a number"), Path: _("a file that can be read")}
-    bounds = {_("at least {bound}"): declared.min, _("at most {bound}"): declared.max}
-    said = [text.format(bound=bound) for text, bound in bounds.items() if bound is not None]
-    return clauses(nouns.get(kind), *said)
+    return clauses(nouns.get(kind), least and _("at least {bound}").format(bound=least))
 
 
 def _suggestion(names: list[str] | None) -> str | None:

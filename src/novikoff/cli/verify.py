@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from novikoff.cli.option_groups import Json
-from novikoff.cli.reading_options import Opening
-from novikoff.cli.sources import Files, Stream
+from novikoff.cli.option_groups import JSON, argument
+from novikoff.cli.reading_options import Opening, as_typed
+from novikoff.cli.sources import FILES, STREAM
 from novikoff.errors import InputError
 from novikoff.util.language import _
 
@@ -16,18 +16,17 @@ FAILED = 1
 
 
 def verify(
-    certificate: Annotated[
-        Path, typer.Argument(metavar="CERTIFICATE", help="What `novikoff check -o` wrote.")
-    ],
-    files: Files,
     opening: Opening,
-    stream: Stream = False,
-    as_json: Json = False,
+    certificate: Path = argument("What `novikoff check -o` wrote.", "CERTIFICATE"),
+    files: list[Path] = FILES,
+    stream: bool = STREAM,
+    as_json: bool = JSON,
 ) -> None:
     """Check a certificate against the data, without the solver."""
     from novikoff.proof.certificate import CHANGED, Certificate
     from novikoff.show import console
     from novikoff.show.results.certificate import certificate_summary
+    from novikoff.util.facts import Fact
 
     claims = Certificate.load(certificate)
     data: Any = None
@@ -37,12 +36,10 @@ def verify(
         options = claims.reading(beside=files[0]) | given
         data, fault = _checked(claims, files, options, stream)
     if fault:
-        if as_json:
-            console.say_json({"valid": False, "verdict": None, "fault": fault})
-        else:
-            console.say(_("The certificate fails: {fault}.").format(fault=fault))
+        said = _("The certificate fails: {fault}.").format(fault=fault)
+        console.tell([Fact("", said, valid=False, verdict=None, fault=fault)], as_json)
         raise typer.Exit(FAILED)
-    console.tell(certificate_summary(claims.fields, data, options), as_json)
+    console.tell(certificate_summary(claims.fields, data, options, as_typed(options)), as_json)
 
 
 def _checked(claims: Any, files: list[Path], options: dict[str, Any], stream: bool) -> Any:

@@ -12,13 +12,10 @@ from novikoff.util.wording import listed
 
 
 def certificate_summary(
-    claims: dict[str, Any], data: Account, options: dict[str, Any]
+    claims: dict[str, Any], data: Account, options: dict[str, Any], typed: list[str]
 ) -> Iterator[Fact]:
-    verdict, fit_intercept, target = (
-        claims["verdict"],
-        claims["fit_intercept"],
-        data.preparation.target,
-    )
+    """`options` are those that the data was read with, and `typed` the same as flags."""
+    verdict, fit_intercept = claims["verdict"], claims["fit_intercept"]
     origin = "" if fit_intercept else _(" (with no intercept)")
     holds = _("The certificate holds: {verdict}{origin}.").format(verdict=_(verdict), origin=origin)
     yield Fact("", holds, valid=True, verdict=verdict, fault=None, fit_intercept=fit_intercept)
@@ -28,19 +25,12 @@ def certificate_summary(
         ends = {"at_least": low, "at_most": high, "exact": ends_meet(low, high)}
         yield Fact(_("Fewest"), bracket(**ends, weighted="weights" in options), fewest=ends)
     about = _("{file}: {rows:,} rows; features: {features}; classes: {classes}")
-    if target:
+    if target := data.preparation.target:
         about = _("{file}: {rows:,} rows; features: {features}; label: {label} ({classes})")
     features, classes = listed(data.features, most=8), listed(data.classes.tolist(), most=8)
     about = about.format(
         file=data.name, rows=data.n_rows, features=features, classes=classes, label=target
     )
     yield Fact(_("Data"), about, rows=data.n_rows, target=target, classes=data.classes)
-    typed = " ".join(map(_as_typed, options, options.values()))
-    yield Fact(_("Read with"), *[typed] * bool(options), reading=options)
+    yield Fact(_("Read with"), *[" ".join(typed)] * bool(typed), reading=options)
     yield Fact(_("Rests on"), *data.rests_on(), rests_on=data.rests_on())
-
-
-def _as_typed(name: str, value: Any) -> str:
-    if isinstance(value, bool):
-        return f"--{name}" if value else f"--no-{name}"
-    return f"--{name} {value}"
