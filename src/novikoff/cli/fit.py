@@ -9,6 +9,7 @@ from novikoff.cli.reading_options import Reading
 from novikoff.cli.sources import FILES, Streaming, Testing
 from novikoff.cli.training_options import Learning
 from novikoff.errors import InputError
+from novikoff.util.files import check_outputs, replacing
 from novikoff.util.language import _
 
 if TYPE_CHECKING:
@@ -84,7 +85,6 @@ def fit(
     from novikoff.show import console
     from novikoff.show.results.updates import write_trace
     from novikoff.tables.reading import extending
-    from novikoff.util.files import check_outputs
 
     written = [*outputs.files, checkpoint_file]
     check_outputs(written, [*files, reading.labels, testing.test, testing.test_labels])
@@ -126,9 +126,9 @@ def fit(
             start, earlier = carried.weights, carried.summary
             options = replace(options, fit_intercept=model.fits_intercept)
         if outputs.table:
-            from novikoff.show.homework import book_tables
+            from novikoff.show.homework import check_size
 
-            book_tables.check_size(data, options)
+            check_size(data, options)
             options = replace(options, exact=True)
             if options.goal == "auto" and not (options.particular or start is not None):
                 options = replace(options, goal="separate")
@@ -220,13 +220,15 @@ def _print(
     from novikoff.util.facts import Part, as_text
 
     if outputs.table:
-        from novikoff.show.homework.typesetting import save_table, table_text
+        from novikoff.show.homework import homework
 
+        text = homework(result, data, outputs.table)
         if not outputs.table_file:
-            console.say(*table_text(result, data, outputs.table))  # alone, so that it can be piped
+            console.say(*text.split("\n"))  # alone, so that it can be piped
             console.note(*as_text(fit_summary(result, data, bound)))
             return
-        save_table(result, data, outputs.table, outputs.table_file)
+        with replacing(outputs.table_file) as scratch:  # a shell's > does not always give UTF-8
+            scratch.write_text(text + "\n", encoding="utf-8")
     parts: list[Part] = [*dual_summary(result, data)] if result.options.form == "dual" else []
     parts += [trace_fact(result, data, bound)] if outputs.trace else []
     parts += [history_table(result.outcome.history)] if outputs.history else []

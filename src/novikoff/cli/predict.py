@@ -82,6 +82,6 @@ def predict(
     if as_json:
         metrics = None if found is None else found.to_json()
         console.say_json({**data.summary(), "classes": model.classes, **rows, "metrics": metrics})
-    elif lines := [*notes, *([] if found is None else as_text(scores_summary("", found)))]:
+    elif lines := [*notes, *([] if found is None else as_text(scores_summary(found)))]:
         console.note(*lines)
     console.wrote(output, plot)

@@ -21,9 +21,9 @@ from novikoff.proof.separability import separability
 from novikoff.show.geometry.charts import bound_for
 from novikoff.show.geometry.dots import Dots
 from novikoff.show.geometry.drawn_rows import ArrayAccount, Rows
-from novikoff.show.geometry.evidence import evidence, star, witness_hulls
+from novikoff.show.geometry.evidence import evidence, star
 from novikoff.show.geometry.fields import CurvedField, LinearField
-from novikoff.show.geometry.hulls import class_hulls
+from novikoff.show.geometry.hulls import class_hulls, witness_hulls
 from novikoff.show.geometry.picture import Mark, Picture, joined
 from novikoff.show.geometry.playback import Playback, chosen_updates
 from novikoff.show.geometry.scene import Scene
@@ -91,7 +91,11 @@ class Lesson:
         """What a change of the board puts on the page, with the last frame."""
         box = self.view.frame
         if self.has_both_classes:
-            told = self._verdict() | self._run() | self._tables() | self._command()
+            data = data_arguments(self.board, self.file)
+            told = self._verdict() | self._run() | {"steps": steps_table(self.playback)}
+            told |= {"command": command(self.board, data), "needs_download": data is DOWNLOADED}
+            if self.playback.dual:
+                told["gram"] = gram_table(self.fit, self.rows.numbers.take)
             frame = self.frame(len(self.playback) - 1)
         else:
             told = {"heading": _("Add points of both classes"), "kind": "waiting"}
@@ -167,14 +171,6 @@ class Lesson:
             return told | {"terms": _("needs separable points")}
         terms = f"R = {numeral(proof.radius, 3)}, γ = {numeral(proof.margin, 3)}"
         return told | {"bound": numeral(proof.mistake_bound), "terms": terms}
-
-    def _tables(self) -> dict[str, Any]:
-        gram = gram_table(self.fit, self.rows.numbers.take) if self.playback.dual else None
-        return {"steps": steps_table(self.playback), "gram": gram}
-
-    def _command(self) -> dict[str, Any]:
-        data = data_arguments(self.board, self.file)
-        return {"command": command(self.board, data), "needs_download": data is DOWNLOADED}
 
     def _points_on_the_lines(self) -> Array:
         """Of each line that the player shows, the point nearest to the middle of the rows."""

@@ -1,13 +1,15 @@
 """What the functions of `novikoff.plot` are given, checked and turned into models and rows."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from novikoff.data.dataset import Account
-from novikoff.data.matrix import is_sparse
-from novikoff.data.source import Array, ArraySource
+from novikoff.data.matrix import dense, is_sparse
+from novikoff.data.preparation import Preparation
+from novikoff.data.source import Array, ArraySource, Matrix
 from novikoff.errors import InputError
 from novikoff.learn.fit import Fit
 from novikoff.learn.outcome import PARTIAL_FIT
@@ -16,7 +18,6 @@ from novikoff.proof.checker import digest
 from novikoff.proof.separability import Separability
 from novikoff.show.console import drawings
 from novikoff.show.geometry.drawn_rows import ArrayAccount, Rows
-from novikoff.show.geometry.pipeline import PipelineModel
 from novikoff.util.files import PathLike, check_outputs
 
 
@@ -27,6 +28,27 @@ def test_rows(fit: Fit, test: Any) -> Rows:
     return rows
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PipelineModel(Model):
+    """A scikit-learn Pipeline as a model over its own input columns, to be drawn there."""
+
+    pipeline: Any
+    frame: Any  # the class of data frame that it is given, if its columns have names
+
+    def scores(self, X: Matrix) -> Array:
+        rows = dense(X)
+        if self.frame:
+            rows = self.frame(dict(zip(self.preparation.columns, rows.T, strict=True)))
+        return self.pipeline.decision_function(rows).reshape(X.shape[0], -1)
+
+    def to_json(self) -> dict[str, Any]:
+        raise TypeError("A pipeline is only drawn, never saved.")
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], classes: Array, preparation: Preparation) -> Self:
+        raise TypeError("A pipeline is only drawn, never loaded.")
+
+
 def from_pipeline(pipeline: Any, X: Any, new: Any) -> tuple[Any, Any, Any]:
     """The model to draw, and the rows as that model takes them."""
     last = fitted(pipeline[-1])
@@ -34,7 +56,11 @@ def from_pipeline(pipeline: Any, X: Any, new: Any) -> tuple[Any, Any, Any]:
         return last, X, new
     values = X if is_sparse(X) else np.asarray(X)
     if values.ndim == 2 and values.shape[1] <= 2 and values.dtype.kind in "fiub":
-        return PipelineModel.of(pipeline, X), X, new
+        names = getattr(pipeline, "feature_names_in_", None)
+        frame = type(X) if names is not None and hasattr(X, "columns") else None
+        columns, classes = Preparation.plain(values.shape[1], names), pipeline.classes_
+        whole = PipelineModel(classes=classes, preparation=columns, pipeline=pipeline, frame=frame)
+        return whole, X, new
     transform = pipeline[:-1].transform
     return last, transform(X), None if new is None else transform(new)
 

@@ -11,7 +11,7 @@ from novikoff.proof.separability import Separability
 from novikoff.show.geometry.captions import MOST_CAPTIONS, captions
 from novikoff.show.geometry.dots import Dots
 from novikoff.show.geometry.drawn_rows import Rows, thinned, thinning_notes
-from novikoff.show.geometry.hulls import class_hulls, cone, hull_marks
+from novikoff.show.geometry.hulls import class_hulls, witness_hulls
 from novikoff.show.geometry.picture import Mark, Picture
 from novikoff.show.geometry.scene import Scene, check_classes
 from novikoff.show.geometry.shapes import Box
@@ -70,10 +70,8 @@ def _witness(proof: Separability, all_rows: Rows, hulls: bool) -> Picture:
     check_classes(proof.classes)
     codes: Any = all_rows.codes
     places = np.zeros(0, int) if proof.witness_rows is None else proof.witness_rows
-    rows, witness = (
-        thinned(all_rows, codes, np.ones(len(codes)), places),
-        all_rows.take(np.unique(places)),
-    )
+    rows = thinned(all_rows, codes, np.ones(len(codes)), places)
+    witness = all_rows.take(np.unique(places))
     groups, sides = codes[rows.places], codes[witness.places]
     notes = thinning_notes(rows, all_rows)
     view, project = Features(proof.preparation, len(proof.classes)), None
@@ -118,16 +116,6 @@ def _witness(proof: Separability, all_rows: Rows, hulls: bool) -> Picture:
     title = _("{verdict}: the witness has {rows}") if len(witness) else "{verdict}"
     title = title.format(verdict=verdict_name(proof.verdict), rows=rows_counted(len(witness)))
     return Picture(title, view.axes(box), marks + written, unwritten + notes, box.to_scale)
-
-
-def witness_hulls(corners: Array, sides: Array, apex: Array, box: Box) -> list[Mark]:
-    """The hull of each class's witness rows or, given an apex, the cone over them."""
-    marks = []
-    for side in np.unique(sides).tolist():
-        inside = box.inward(corners[sides == side])
-        inside = cone(inside, box.inward(apex)) if len(apex) else inside
-        marks += hull_marks("hull", inside, box, side)
-    return marks
 
 
 def star(proof: Separability, at: Array, in_feature_space: bool, dot_size: float) -> Mark:

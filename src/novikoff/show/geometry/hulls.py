@@ -14,17 +14,23 @@ def class_hulls(points: Array, groups: Array, box: Box) -> list[Mark]:
     """The hull of each class, with one entry in the legend for them all."""
     marks = [Mark("class hull edge", points[:0], _("convex hull of a class"))]
     for group in np.unique(groups).tolist():
-        marks += hull_marks("class hull", box.inward(points[groups == group]), box, group)
+        marks += _hull_marks("class hull", box.inward(points[groups == group]), box, group)
     return marks
 
 
-def cone(inside: Array, apex: Array) -> Array:
-    """Points whose hull, as far as the box shows it, is the cone from `apex` over `inside`."""
-    reach = abs(inside - apex).max(axis=1, keepdims=True)
-    return np.vstack([apex, apex + FAR * (inside - apex) / np.where(reach, reach, 1)])
+def witness_hulls(corners: Array, sides: Array, apex: Array, box: Box) -> list[Mark]:
+    """The hull of each class's witness rows or, given an apex, the cone over them."""
+    marks, apex = [], box.inward(apex)
+    for side in np.unique(sides).tolist():
+        inside = box.inward(corners[sides == side])
+        if len(apex):  # as far as the box shows it, a cone is the hull of far points
+            reach = abs(inside - apex).max(axis=1, keepdims=True)
+            inside = np.vstack([apex, apex + FAR * (inside - apex) / np.where(reach, reach, 1)])
+        marks += _hull_marks("hull", inside, box, side)
+    return marks
 
 
-def hull_marks(role: str, inside: Array, box: Box, group: int) -> list[Mark]:
+def _hull_marks(role: str, inside: Array, box: Box, group: int) -> list[Mark]:
     """The area and the edges of the hull of points that are given in the box's units."""
     shapes = [box.outward(shape) for face in _faces(inside) if (shape := clip(face, box.walls))]
     areas = [shape for shape in shapes if len(shape) > 2]

@@ -1,6 +1,5 @@
 """A traced run as a row of pictures: the start, the updates, and the result."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -74,36 +73,29 @@ class Playback:
         """Those of the updates that are shown."""
         return list(self.trace.steps(self.updates - 1))
 
+    @cached_property
+    def weights(self) -> dict[int, Array]:
+        """By the count of updates: before and after each one that is shown, from one replay."""
+        counts = sorted({0, *self.updates.tolist(), *(self.updates - 1).tolist()})
+        return dict(zip(counts, self.trace.weights_at(counts), strict=True))
+
     def __len__(self) -> int:
         return len(self.updates) + 2
 
     # Hundreds of small products: waking BLAS's threads for each takes longer than they do.
     @one_thread()
     def frames(self) -> list[PlaybackFrame]:
-        models = self._models(sorted({0, *self.updates.tolist(), *(self.updates - 1).tolist()}))
-        frames = [self._frame(models, step) for step in (None, *self.steps)]
-        return [*frames, PlaybackFrame(self.result)]
+        return [self.frame(at) for at in range(len(self))]
 
     def frame(self, at: int) -> PlaybackFrame:
         if at == len(self) - 1:
             return PlaybackFrame(self.result)
-        counts = [self.updates[at - 1] - 1, self.updates[at - 1]] if at else [0]
-        return self._frame(self._models(counts), self.steps[at - 1] if at else None)
-
-    def _models(self, counts: Sequence[int]) -> dict[int, Model]:
-        if isinstance(self.trace, KernelTrace):
-            return {at: self.fit.model_at(at) for at in counts}
-        planes = self.trace.weights_at(counts)  # one replay gives them all
-        models = (linear_model(self.fit.problem, w, exact=bool(self.trace.exact)) for w in planes)
-        return dict(zip(counts, models, strict=True))
-
-    def _frame(self, models: dict[int, Model], step: Any) -> PlaybackFrame:
-        """`models` has those before and after the `step`, which is None at the start."""
         scene, view, title = self.scene, self.scene.view, _("Start")
-        model, before, row = models[step.update if step else 0], None, None
+        step: Any = self.steps[at - 1] if at else None
+        model, before, row = self._model(step.update if step else 0), None, None
         alpha = step.alpha if step else np.zeros(len(self.all_rows))
         if step:
-            before, row = models[step.update - 1], self.all_rows.take(np.array([step.row]))
+            before, row = self._model(step.update - 1), self.all_rows.take(np.array([step.row]))
             title = _("Update {update:,} of {made:,}: row {row}")
             title = title.format(update=step.update, made=self.trace.n_updates, row=row.numbers[0])
         sizes = scene.dots.sizes(alpha if self.dual else None, self.fit.alpha)
@@ -133,6 +125,11 @@ class Playback:
         viewpoint, mistakes = self.result.viewpoint, scene.predictions(scores)
         picture = Picture(title, view.axes(box), marks, notes, box.to_scale, viewpoint, mistakes)
         return PlaybackFrame(picture, step, before, row)
+
+    def _model(self, updates: int) -> Model:
+        if isinstance(self.trace, KernelTrace):
+            return self.fit.model_at(updates)
+        return linear_model(self.fit.problem, self.weights[updates], exact=bool(self.trace.exact))
 
 
 def fitted_scene(fit: Fit, rows: Rows, *needed: Array, view: View | None = None) -> Scene:

@@ -1,7 +1,6 @@
 """A model among its rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,9 +62,9 @@ class Scene:
     @property
     def title(self) -> str:
         total, labelled = len(self.all_rows), int(self.all_rows.labelled.sum())
-        if not labelled:
-            return _("Predictions for {rows}").format(rows=rows_counted(total))
         rows = rows_counted(total)
+        if not labelled:
+            return _("Predictions for {rows}").format(rows=rows)
         if labelled < total:
             some = ngettext("{n:,} labelled row", "{n:,} labelled rows", labelled)
             rows = some.format(n=labelled)
@@ -133,9 +132,9 @@ class Scene:
         else:
             written, unwritten = captions(points[chosen], self.rows.numbers[chosen], box, marks)
             marks, notes = marks + written, notes + unwritten * (len(chosen) < len(points))
-        picture = Picture(title or self.title, view.axes(box), marks, notes, box.to_scale)
         viewpoint = edge_on(boundary[0], box) if len(box.half) == 3 and boundary else VIEWPOINT
-        return replace(picture, viewpoint=viewpoint, mistakes=self.predictions(self.scores))
+        title, mistakes = title or self.title, self.predictions(self.scores)
+        return Picture(title, view.axes(box), marks, notes, box.to_scale, viewpoint, mistakes)
 
     def regions(self, field: LinearField | CurvedField) -> list[Mark]:
         regions = field.regions()

@@ -26,8 +26,7 @@ class Box:
 
     @classmethod
     def around(cls, points: Array, padding: float = 0.12) -> "Box":
-        columns = points.T.copy()  # NumPy is slow down the columns of a narrow array
-        low, high = columns.min(axis=1), columns.max(axis=1)
+        low, high = points.min(axis=0), points.max(axis=0)
         centre, half = low / 2 + high / 2, high / 2 - low / 2
         flat = half <= 1e-13 * abs(centre)
         spare = np.maximum(half.max() or 1.0, 1e-6 * abs(centre))

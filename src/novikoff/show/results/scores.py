@@ -16,13 +16,9 @@ SIGNIFICANT = 0.05  # the customary level; the p-value itself is always shown
 PAIRS_SHOWN, MOST_PAIRS = 10, 100  # in a terminal, and on a page
 
 
-def scores_summary(
-    name: str, confusion: Confusion, title: str = "", **fields: Any
-) -> Iterator[Part]:
-    """`title` says which rows these are, over the table."""
+def scores_summary(confusion: Confusion) -> list[Part]:
     lines = accuracy_sentence(confusion), _measures_sentence(confusion), *_unknown(confusion)
-    yield Fact(name, *lines, **fields)
-    yield confusion_table(confusion, title)
+    return [Fact("", *lines), confusion_table(confusion)]
 
 
 def validation_summary(name: str, found: Validation, title: str, key: str) -> Iterator[Part]:

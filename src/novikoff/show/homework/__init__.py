@@ -1,1 +1,0 @@
-"""A run as the tables of Li Hang's book, in Markdown or LaTeX, to hand in."""
