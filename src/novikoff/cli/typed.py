@@ -95,7 +95,7 @@ def parse_line(text: str) -> Array:
 
 
 def _numbers(text: str, flag: str) -> list[float]:
-    """Parted by commas or, if there are none, by spaces. Whole numbers keep every digit."""
+    """Separated by commas or, if there are none, by spaces. Whole numbers keep every digit."""
     text = re.sub("[()]", " ", text)
     numbers: list[float] = []
     for word in map(str.strip, text.split(",") if "," in text else text.split() or [""]):

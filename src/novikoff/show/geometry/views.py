@@ -112,12 +112,10 @@ class Distance(View):
                 _("leading direction within the hyperplane"),
                 _("distance to the hyperplane"),
             ]
-        self.rows, self.rows_across = rows, self.across.place(rows.X)  # every frame asks for these
 
     def place(self, model: Model, rows: Rows, scores: Array) -> Array:
-        across = self.rows_across if rows is self.rows else self.across.place(rows.X)
         size = weight_length(model) if self.measured else None
-        return np.column_stack([across, scores[:, 0] / (size or 1.0)])
+        return np.column_stack([self.across.place(rows.X), scores[:, 0] / (size or 1.0)])
 
     def field(self, model: Model, box: Box, grid: int = FINE_GRID) -> LinearField:
         if isinstance(model, LinearModel) and not model.coef.any():

@@ -28,8 +28,7 @@ def rendered(template: str, **contents: Any) -> str:
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("novikoff", ".")
-    # A command fills each template once, so optimizing it costs more than it saves.
-    pages = Environment(loader=loader, autoescape=True, trim_blocks=True, optimized=False)
+    pages = Environment(loader=loader, autoescape=True, trim_blocks=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     pages.globals |= {"_": _, "ngettext": ngettext, "pgettext": pgettext, "language": language}
     pages.globals |= {"sentences": sentences, "inlined": _inlined}

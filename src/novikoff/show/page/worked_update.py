@@ -54,9 +54,9 @@ class Update:
             lines.append((update, self._alpha()))
         for line, sign_of in self.moves:
             if not self.playback.dual:
-                lines.append((update, self._weights(line, sign_of)))
+                lines.append((update, self._change("w", line, sign_of)))
             if settings.fit_intercept:
-                lines.append(("", self._bias(line, sign_of)))
+                lines.append(("", self._change("b", line, sign_of)))
         if self.scaled and self.playback.dual:
             lines.append(("", _("In this run, b takes steps of a size of its own.")))
         elif self.scaled:
@@ -137,33 +137,24 @@ class Update:
         size = abs(self.change)
         return f"{name} ← {name} + η = {numeral(after - size)} + {numeral(size)} = {numeral(after)}"
 
-    def _weights(self, line: int, sign: int) -> str:
-        name, rule = self._names("w", line, sign)
-        after = self._vector(self.step.w[line] if self.trace.joint else self.step.w)
-        before = self._vector(self.before.coef[line])
+    def _change(self, letter: str, line: int, sign: int) -> str:
+        """Of one hyperplane's w or b. The bias is the weight of a constant input."""
+        classes, x0, way = self.trace.classes, self.settings.x0, "+" if sign > 0 else "−"
+        name = letter if len(classes) == 2 else f"{letter}[{short(classes.item(line))}]"
+        after = getattr(self.step, letter)[line] if self.trace.joint else getattr(self.step, letter)
+        if letter == "w":
+            before, after = self._vector(self.before.coef[line]), self._vector(after)
+            symbol, value = "x", f"×{self._vector(self.x)}"
+        else:
+            before, after = numeral(self.before.intercept[line]), numeral(after)
+            symbol, value = ("", "") if x0 == 1 else ("x₀²", f"×{numeral(x0)}²")
         if self.scaled:
             return f"{name}: {before} → {after}"
-        if self.settings.penalised:
+        rule = f"{name} ← {name} {f'{way} η' if self.trace.joint else '+ ηy'}{symbol}"
+        if self.settings.penalised and letter == "w":
             shrunk = _("{update}, and the penalty shrinks it: {after}")
-            return shrunk.format(update=f"{name} ← {name} {rule}x", after=after)
-        moved = f"{'+' if sign > 0 else '−'} {numeral(abs(self.change))}×{self._vector(self.x)}"
-        return f"{name} ← {name} {rule}x = {before} {moved} = {after}"
-
-    def _bias(self, line: int, sign: int) -> str:
-        name, rule = self._names("b", line, sign)
-        after = self.step.b[line] if self.trace.joint else self.step.b
-        moved = f"{'+' if sign > 0 else '−'} {numeral(abs(self.change))}"
-        if (x0 := self.settings.x0) != 1:
-            rule, moved = f"{rule}x₀²", f"{moved}×{numeral(x0)}²"
-        before = numeral(self.before.intercept[line])
-        if self.scaled:
-            return f"{name}: {before} → {numeral(after)}"
-        return f"{name} ← {name} {rule} = {before} {moved} = {numeral(after)}"
-
-    def _names(self, letter: str, line: int, sign: int) -> tuple[str, str]:
-        classes = self.trace.classes
-        name = letter if len(classes) == 2 else f"{letter}[{short(classes.item(line))}]"
-        return name, f"{'+' if sign > 0 else '−'} η" if self.trace.joint else "+ ηy"
+            return shrunk.format(update=rule, after=after)
+        return f"{rule} = {before} {way} {numeral(abs(self.change))}{value} = {after}"
 
 
 def _factor(value: float) -> str:

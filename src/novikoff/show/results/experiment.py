@@ -38,15 +38,8 @@ def experiment_summary(result: Experiment, measure: str | None) -> Iterator[Part
     counts, edges = result.histogram(measure)
     inset = 0.5 if measure in ("updates", "passes") else 0.0  # their bins lie between whole numbers
     least = -inf if measure == "bias" else 0.0
-    bars = [
-        [
-            max(low + inset, least),
-            high - inset,
-            n,
-            Cell("#" * -(-n * BAR // counts.max()), long=True),
-        ]
-        for n, low, high in zip(counts, edges, edges[1:], strict=False)
-    ]
+    bars = [Cell("#" * -(-n * BAR // counts.max()), long=True) for n in counts]
+    lines = zip((edges[:-1] + inset).clip(least), edges[1:] - inset, counts, bars, strict=True)
     header = [_("{measure} from").format(measure=_(measure)), _("to"), _("runs"), ""]
     histogram = {"measure": measure, "counts": counts, "edges": edges}
-    yield Table("", header, bars, digits=4, fields={"histogram": histogram})
+    yield Table("", header, [*lines], digits=4, fields={"histogram": histogram})

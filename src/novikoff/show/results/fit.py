@@ -79,12 +79,8 @@ def fit_summary(fit: Fit, data: Any, bound: Bound | str | None = None) -> Iterat
         yield Fact(history=vars(result.history))
     if result.fewest_errors:
         least, most = result.fewest_errors
-        text = bracket(
-            least,
-            most,
-            least == most,
-            weighted=most != fit.training_errors or fit.confusion.weighted,
-        )
+        weighted = most != fit.training_errors or fit.confusion.weighted
+        text = bracket(least, most, least == most, weighted)
         yield Fact(_("Fewest"), text, fewest_errors={"at_least": least, "at_most": most})
     if fit.stop_reason == outcome.AVERAGED and isinstance(model, LinearModel):
         known = _("not asked: novikoff check decides it, and --goal separate looks for a separator")
@@ -179,10 +175,8 @@ def _errors(fit: Fit) -> Fact:
         "{errors:,} of {rows:,} training row", "{errors:,} of {rows:,} training rows", n
     )
     if not fit.separated_for_certain and fit.confusion.weighted:
-        text, n = (
-            _("a weight of {errors:,.10g} of the training rows' {rows:,.10g}"),
-            fit.confusion.rows,
-        )
+        text = _("a weight of {errors:,.10g} of the training rows' {rows:,.10g}")
+        n = fit.confusion.rows
     lines = [text.format(errors=errors, rows=n), *boundary_notes(rows_on_the_boundary(fit))]
     return Fact(_("Errors"), *lines, training_errors=errors)
 

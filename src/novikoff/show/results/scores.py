@@ -142,14 +142,10 @@ def confusion_table(confusion: Confusion, rows: str = "") -> Table:
     true, said = np.nonzero(counts)
     true, said = true[true != said], said[true != said]
     errors = counts[true, said]
-    lines = [
-        [
-            labels[true[at]],
-            Cell(labels[said[at]], long=True),
-            Cell(errors.item(at), -errors[at] / errors.max()),
-        ]
-        for at in np.argsort(-errors, kind="stable")[:MOST_PAIRS]
-    ]
+    lines = []
+    for at in np.argsort(-errors, kind="stable")[:MOST_PAIRS]:
+        count = Cell(errors.item(at), -errors[at] / errors.max())
+        lines.append([labels[true[at]], Cell(labels[said[at]], long=True), count])
     header = [_("true class"), _("predicted"), _("errors")]
     title = titled(_("The most confused classes"))
     return Table(title, header, lines, notes, brief=PAIRS_SHOWN, total=len(errors), digits=10)
