@@ -9,6 +9,8 @@ from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
+from show.playground import serving
+from sklearn.datasets import load_iris
 
 CHROMIUM = [
     "--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update",
@@ -222,3 +224,18 @@ def visit(window):
     for page in pages:
         page.close()
     assert not faults
+
+
+@pytest.fixture(scope="module")
+def url():
+    with serving() as playground:
+        yield playground.url
+
+
+@pytest.fixture(scope="module")
+def iris_file(tmp_path_factory):
+    """As the UCI file has it: no header, and 50 rows of each class in turn."""
+    X, y = load_iris(return_X_y=True)
+    lines = (",".join([*map(str, x), "abc"[code]]) for x, code in zip(X, y, strict=True))
+    (path := tmp_path_factory.mktemp("iris") / "iris.data").write_text("\n".join(lines), "utf-8")
+    return path
