@@ -16,13 +16,9 @@ SIGNIFICANT = 0.05  # the customary level; the p-value itself is always shown
 PAIRS_SHOWN, MOST_PAIRS = 10, 100  # in a terminal, and on a page
 
 
-def scores_summary(
-    name: str, confusion: Confusion, title: str = "", **fields: Any
-) -> Iterator[Part]:
-    """`title` says which rows these are, over the table."""
+def scores_summary(confusion: Confusion) -> list[Part]:
     lines = accuracy_sentence(confusion), _measures_sentence(confusion), *_unknown(confusion)
-    yield Fact(name, *lines, **fields)
-    yield confusion_table(confusion, title)
+    return [Fact("", *lines), confusion_table(confusion)]
 
 
 def validation_summary(name: str, found: Validation, title: str, key: str) -> Iterator[Part]:
@@ -146,14 +142,10 @@ def confusion_table(confusion: Confusion, rows: str = "") -> Table:
     true, said = np.nonzero(counts)
     true, said = true[true != said], said[true != said]
     errors = counts[true, said]
-    lines = [
-        [
-            labels[true[at]],
-            Cell(labels[said[at]], long=True),
-            Cell(errors.item(at), -errors[at] / errors.max()),
-        ]
-        for at in np.argsort(-errors, kind="stable")[:MOST_PAIRS]
-    ]
+    lines = []
+    for at in np.argsort(-errors, kind="stable")[:MOST_PAIRS]:
+        count = Cell(errors.item(at), -errors[at] / errors.max())
+        lines.append([labels[true[at]], Cell(labels[said[at]], long=True), count])
     header = [_("true class"), _("predicted"), _("errors")]
     title = titled(_("The most confused classes"))
     return Table(title, header, lines, notes, brief=PAIRS_SHOWN, total=len(errors), digits=10)
