@@ -237,6 +237,19 @@ def test_killing_a_worker_changes_nothing(cluster, make_rows):
     assert shaken.outcome.weights.tolist() == calm.outcome.weights.tolist()
 
 
+@pytest.mark.parametrize("block_bytes", [2000, 1 << 20])
+def test_a_files_row_weights_count_on_a_cluster(novikoff, tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr("novikoff.tables.streaming.PIECE_BYTES", block_bytes)
+    x, noise = np.random.default_rng(0).normal(size=(2, 4000))
+    y = x + noise > 0
+    table, path = np.column_stack([x, 1 + 19 * y, y]), tmp_path / "counted.csv"
+    np.savetxt(path, table, "%.3g", ",", header="x,count,label", comments="")
+    command = ["fit", path, "--weights", "count", "--goal", "predict", "--json"]
+    here, spread = (novikoff(*command, *more).json() for more in ([], ["--scheduler", "local"]))
+    for name in "weights", "bias":
+        assert np.ravel(spread[name]) == pytest.approx(np.ravel(here[name]), rel=0.2)
+
+
 def test_no_scheduler_and_no_dask(novikoff, examples, monkeypatch):
     monkeypatch.setattr("novikoff.tables.cluster.CONNECT_SECONDS", 0.2)
     command = ["fit", examples / "book.dat", "--scheduler"]

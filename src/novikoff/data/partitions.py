@@ -13,7 +13,8 @@ import numpy as np
 from dask.base import get_scheduler
 from dask.sizeof import sizeof
 
-from novikoff.data.matrix import check_finite, is_sparse, stacked, stored_values
+from novikoff.data.blocks import joined, taken
+from novikoff.data.matrix import check_finite, is_sparse, stored_values
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Block, Matrix, Result, Source
 from novikoff.errors import InputError
@@ -124,17 +125,6 @@ class Partitions(Source):
         return Partitions(parts, self.n_rows, self.n_bytes, self.classes, self.preparation)
 
 
-def joined(*blocks: Block) -> Block:
-    """The blocks as one, which begins where the first does."""
-    if len(blocks) == 1:
-        return blocks[0]
-    X = stacked([block.X for block in blocks])
-    rows = None
-    if blocks[0].rows is not None:
-        rows = np.concatenate([block.positions(np.arange(len(block.y))) for block in blocks])
-    return Block(X, np.concatenate([block.y for block in blocks]), None, blocks[0].start, rows)
-
-
 def _hand(low: float, high: float, block: Block) -> Block:
     """A share of the rows. Steps of the golden ratio spread it evenly, whatever their pattern."""
     turns = np.modf(block.positions(np.arange(len(block.y))) * GOLDEN)[0]
@@ -142,7 +132,7 @@ def _hand(low: float, high: float, block: Block) -> Block:
     X = block.X[at]
     if not np.isfinite(stored_values(X)).all():
         check_finite(block.X, block.start)
-    return Block(X, block.y[at], rows=block.positions(at))
+    return taken(block, at, X)
 
 
 class _Profile(NamedTuple):
