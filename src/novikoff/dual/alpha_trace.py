@@ -11,13 +11,20 @@ from novikoff.learn.run import Recorder, Run
 from novikoff.learn.trace import RowNumbers, Step, Trace
 
 
-class AlphaTally(Recorder):
-    """A recorder that sums the steps row by row. It keeps the log only if a trace was asked for."""
+class SupportFull(Exception):
+    """Its argument is the positions of the rows that filled the cap."""
 
-    def __init__(self, run: Run, n_rows: int) -> None:
+
+class AlphaTally(Recorder):
+    """A recorder that sums the steps row by row. It keeps the log only if a trace was asked for.
+
+    It ends the run with SupportFull once that has updated on more than `cap` rows.
+    """
+
+    def __init__(self, run: Run, n_rows: int, cap: int | None = None) -> None:
         super().__init__(run.state.weights.copy())
-        self.tracing = run.settings.trace
-        self.steps = np.zeros(n_rows)
+        self.tracing, self.cap = run.settings.trace, cap
+        self.steps, self.first_visits = np.zeros(n_rows), np.full(n_rows if cap else 0, np.inf)
         self.moments = np.zeros(n_rows) if run.settings.goal == "predict" else None
 
     def add(self, block: Block, entries: Array, snapshots: Array) -> None:
@@ -27,6 +34,10 @@ class AlphaTally(Recorder):
             np.add.at(self.moments, positions, entries["step"] * entries["visit"])
         if self.tracing:
             super().add(block, entries, snapshots)
+        if self.cap:
+            np.minimum.at(self.first_visits, positions, entries["visit"].astype(np.float64))
+            if np.count_nonzero(self.steps) > self.cap:
+                raise SupportFull(np.sort(np.argsort(self.first_visits, kind="stable")[: self.cap]))
 
     def alpha(self, run: Run) -> Array:
         """Under the goal "predict" it is averaged, as the weights are in engine/update.py."""
@@ -44,12 +55,7 @@ def alpha_of(signed: Array, joint: bool) -> Array:
 class DualTrace(Trace):
     """For the linear kernel, so a Step also has the w that its alpha stands for."""
 
-    vector = "alpha"
     n_rows: int = 0
-
-    @classmethod
-    def over(cls, trace: Trace, n_rows: int) -> Self:
-        return cls(**vars(trace), n_rows=n_rows)
 
     @property
     def step_size(self) -> int:
@@ -73,14 +79,13 @@ class KernelTrace(DualTrace):
     """A kernel's run has no w, so `weights_at` gives each row's signed alpha, then b."""
 
     @classmethod
-    def over(cls, trace: Trace, n_rows: int) -> Self:
-        start = np.zeros((len(trace.start), n_rows + 1))
-        return super().over(replace(trace, start=start, row_values=None), n_rows)
-
-    def end_with(self, weights: Array, note: str) -> None:
-        super().end_with(weights, note)
-        assert self.returned is not None
-        self.returned = replace(self.returned, w=None, alpha=alpha_of(weights[:, :-1], self.joint))
+    def over(cls, trace: Trace, signed: Array) -> Self:
+        """From the run's own trace, and the weights that the fit returned."""
+        trace = replace(trace, start=np.zeros(signed.shape), row_values=None)
+        if trace.returned is not None:
+            alpha = alpha_of(signed[:, :-1], trace.joint)
+            trace.returned = replace(trace.returned, w=None, alpha=alpha)
+        return cls(**vars(trace), n_rows=signed.shape[1] - 1)
 
     def _vectors(self, row_numbers: RowNumbers | None = None) -> dict[str, Any]:
         return {"alpha": super()._vectors(row_numbers)["alpha"]}

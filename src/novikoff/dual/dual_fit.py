@@ -79,10 +79,7 @@ def _fit_linear(
     run = Run(settings, source.n_classes, source.n_features, bias_input=bias_input, exact=exact)
     tally = run.recorder = AlphaTally(run, problem.n_rows)
     outcome = train_dual(Loop(run, source, callbacks), problem)
-    trace = None
-    if outcome.trace is not None and settings.trace:
-        trace = DualTrace.over(outcome.trace, problem.n_rows)
+    trace = DualTrace(**vars(outcome.trace), n_rows=problem.n_rows) if settings.trace else None
+    outcome = replace(outcome, trace=trace)
     model = linear_model(problem, outcome.weights, exact=bool(exact))
-    return Fit.of(
-        model, replace(outcome, trace=trace), problem, options, run, alpha=tally.alpha(run)
-    )
+    return Fit.of(model, outcome, problem, options, run, alpha=tally.alpha(run))

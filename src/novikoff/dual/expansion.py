@@ -1,8 +1,5 @@
 """From a kernel run's weights to a model."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from novikoff.data.problem import Problem
@@ -11,17 +8,12 @@ from novikoff.model.kernel import KernelModel, Support
 from novikoff.model.kernel_function import Kernel
 
 
-@dataclass(frozen=True, eq=False)
 class Expansion:
-    """Its `signed` weights are alpha y for each row as given, then b."""
+    """`block` is the rows trained on. `signed` weights are alpha y for each row given, then b."""
 
-    problem: Problem
-    kernel: Kernel
-    block: Block  # the rows trained on
-
-    @cached_property
-    def positions(self) -> Array:
-        return self.block.positions(np.arange(len(self.block.y)))
+    def __init__(self, problem: Problem, kernel: Kernel, block: Block) -> None:
+        self.problem, self.kernel, self.block = problem, kernel, block
+        self.positions = block.positions(np.arange(len(block.y)))
 
     def signed(self, weights: Array) -> Array:
         """From the run's own weights."""
@@ -40,8 +32,10 @@ class Expansion:
         return weights[:, len(self.positions) : -1].T + weights[:, -1]
 
     def support(self, positions: Array) -> Support:
+        if self.kernel.name == "precomputed":
+            return Support(self.kernel, positions, None)
         rows = self.block.X[np.searchsorted(self.positions, positions)]
-        return Support.of(self.kernel, positions, rows)
+        return Support(self.kernel, positions, rows)
 
     def model(self, signed: Array) -> KernelModel:
         used = np.flatnonzero(signed[:, :-1].any(axis=0))

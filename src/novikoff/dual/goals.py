@@ -46,13 +46,10 @@ def prepared(settings: Settings, source: Source, kernel: Kernel) -> tuple[Settin
         settings = replace(settings, keep="average")  # either goal may end with it
     if settings.goal != "predict":
         return settings, source, 1.0
-    passes = min(max(VISITS // source.n_rows, FEWEST_PASSES), MOST_PASSES)
-    margin = MARGIN_PER_PASS * passes
-    if kernel.name == "linear":  # its passes are cheap
-        passes, margin = (
-            min(max(LINEAR_VISITS // source.n_rows, FEWEST_PASSES), MOST_LINEAR_PASSES),
-            MARGIN_PER_PASS * MOST_PASSES,
-        )
+    linear = kernel.name == "linear"  # its passes are cheap
+    visits, most = (LINEAR_VISITS, MOST_LINEAR_PASSES) if linear else (VISITS, MOST_PASSES)
+    passes = min(max(visits // source.n_rows, FEWEST_PASSES), most)
+    margin = MARGIN_PER_PASS * (MOST_PASSES if linear else passes)
     sample = source.sample()
     effect, length = _typical_sizes(kernel, sample)
     mean_weight = 1.0 if sample.weights is None else float(sample.weights.mean()) or 1.0
@@ -74,7 +71,7 @@ def train_dual(loop: Loop, problem: Problem, kernel_scorer: Scorer | None = None
 
     (_run_kernel_until_stalled if kernel_scorer else run_until_stalled)(loop)
     capped = run.passes == run.settings.max_passes != DEFAULT_PASSES  # which acts as None does
-    if not run.running or (capped and _separates(loop)):
+    if not run.running or (capped and not loop.passes.mistakes(run.last_weights())[:, 0].any()):
         run.settings = replace(run.settings, keep="last")
         return Outcome.of(run, classes)
     age_clean_subproblems(run, loop.source, run.passes)
@@ -97,10 +94,6 @@ def _run_kernel_until_stalled(loop: Loop) -> None:
         if spare <= 0 and stalled(run, PATIENCE):
             break
         loop.until(min(cap, run.passes + max(1, spare // dearest_pass)))
-
-
-def _separates(loop: Loop) -> bool:
-    return not loop.passes.mistakes(loop.run.last_weights())[:, 0].any()
 
 
 @np.errstate(all="ignore")
@@ -133,6 +126,5 @@ def _with_shorter_steps(kernel: Kernel, longest: float, block: Block) -> Block:
         return block
     # Powers of two, since the last digits of a length depend on the order of its sum.
     halvings = np.maximum(np.frexp(lengths / longest)[1], 0)
-    return replace(
-        block, weights=np.ldexp(1.0 if block.weights is None else block.weights, -halvings)
-    )
+    weights = np.ldexp(1.0 if block.weights is None else block.weights, -halvings)
+    return replace(block, weights=weights)

@@ -33,19 +33,11 @@ class Gram(NamedTuple):
         return len(self.places), self.values.shape[1]
 
 
-@inlined
-def _score(rows: Gram, i: int, weights: Array, k: int) -> float:
-    return weights[k, rows.n_rows + rows.places[i]]
-
-
-@plain_dot.register(Gram)
-def _(rows: Any, i: int, weights: Array, k: int) -> float:
-    return _score(rows, i, weights, k)
-
-
 @dot.register(Gram)
-def _(rows: Any, i: int, weights: Array, k: int) -> float:
-    return _score(rows, i, weights, k)
+@plain_dot.register(Gram)
+@inlined
+def _score(rows: Any, i: int, weights: Array, k: int) -> float:
+    return weights[k, rows.n_rows + rows.places[i]]
 
 
 @dot_planes.register(Gram)
@@ -78,14 +70,11 @@ class KernelValues:
         self.kernel, self.points, self.n_rows = kernel, points, len(points)
         self.threads = threads
         self.capacity = int(min(budget // (8 * self.n_rows), self.n_rows))
+        self.all_fit = self.capacity == self.n_rows
         # First come, first kept: passes return to the same rows, and would empty any other cache.
         self.cache = np.empty((self.capacity, self.n_rows))
         self.slots = np.full(self.n_rows, -1)
         self.used = 0
-
-    @property
-    def all_fit(self) -> bool:
-        return self.capacity == self.n_rows
 
     def whole(self) -> Array:
         """The whole matrix, which takes the cache's place. Half of it is the other's mirror."""

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.data.source import Array, Block, Matrix, Progress
+from novikoff.data.blocks import taken
+from novikoff.data.source import Array, Block, Progress
 from novikoff.dual.gram import Gram, KernelValues
 from novikoff.engine import records
 from novikoff.engine.orders import draw_order
@@ -73,12 +74,6 @@ def parts_of_pass(run: Run, n_rows: int, size: int, progress: Progress | None) -
                 progress(_("Pass {number}").format(number=run.passes + 1), part.stop, len(order))
 
 
-def labelled(block: Block, rows: Array, X: Matrix) -> Block:
-    """These rows of the block, with X standing for them."""
-    weights = None if block.weights is None else block.weights[rows]
-    return Block(X, block.y[rows], weights, rows=block.positions(rows))
-
-
 class GramBlocks:
     """Passes a block at a time, until they have cost what the whole matrix would, if it fits."""
 
@@ -125,14 +120,14 @@ class GramBlocks:
     def _sweep_block(self, rows: Array) -> None:
         weights, pending, columns = self.run.state.weights, self.pending, self.n_rows + rows
         values = self.values.between(np.concatenate([rows, pending]), rows)
-        within, earlier = np.ascontiguousarray(values[: len(rows)]), values[len(rows) :]
         # A given order may repeat a row, whose score must still move only once.
-        within = within * _first_of_each(rows)
+        first = np.zeros(len(rows))
+        first[np.unique(rows, return_index=True)[1]] = 1.0
+        within, earlier = values[: len(rows)] * first, values[len(rows) :]
         before = [lines[:, columns] for lines in self.tracked]
-        weights[:, columns] += (
-            weights[:, pending] - self.counted[: len(weights), pending]
-        ) @ earlier
-        block = labelled(self.block, rows, Gram(within, rows, self.n_rows, False))
+        owed = weights[:, pending] - self.counted[: len(weights), pending]
+        weights[:, columns] += owed @ earlier
+        block = taken(self.block, rows, Gram(within, rows, self.n_rows, False))
         Sweeper(self.run, block, False, radius=1.0, arranged=True).advance(self.run.passes + 1)
         for lines, scores in zip(self.tracked, before, strict=True):
             lines[:, columns] = scores
@@ -152,9 +147,3 @@ def _over_all_rows(run: Run, block: Block, values: Array) -> Sweeper:
         values = np.rint(values * run.exact.scores)
     gram = Gram(values, np.arange(len(block.y)), len(block.y), True)
     return Sweeper(run, replace(block, X=gram), True, radius=1.0)
-
-
-def _first_of_each(rows: Array) -> Array:
-    first = np.zeros(len(rows))
-    first[np.unique(rows, return_index=True)[1]] = 1.0
-    return first

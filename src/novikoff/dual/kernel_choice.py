@@ -9,6 +9,7 @@ from novikoff.data.matrix import is_sparse, require_finite, stored_values
 from novikoff.data.problem import Problem
 from novikoff.data.source import Block, Matrix
 from novikoff.data.spread import Spread, magnitudes
+from novikoff.dual.gram import STRIP
 from novikoff.errors import InputError
 from novikoff.learn.options import Options
 from novikoff.learn.scaling import Scaling
@@ -16,7 +17,6 @@ from novikoff.model.kernel_function import Kernel, strips
 from novikoff.util.language import _
 
 ASYMMETRY = 1e-4  # of the largest value: more than single precision or a printed table explains
-STRIP = 256
 UNEVEN = 4  # the largest column's size over that of the column a quarter of the way up
 OFFSET = 10  # the mean row's squared length over the rows' mean squared distance from it
 SAMPLED_ROWS = 500

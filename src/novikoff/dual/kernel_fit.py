@@ -8,8 +8,8 @@ import numpy as np
 from novikoff.data.labels import leads
 from novikoff.data.problem import Problem
 from novikoff.data.source import ArraySource, Block
-from novikoff.dual.alpha_trace import AlphaTally, KernelTrace
-from novikoff.dual.cap import CappedExpansion, CappedTally, SupportFull, SupportSpan, span_passes
+from novikoff.dual.alpha_trace import AlphaTally, KernelTrace, SupportFull
+from novikoff.dual.cap import CappedExpansion, span_passes
 from novikoff.dual.expansion import Expansion
 from novikoff.dual.goals import prepared, train_dual
 from novikoff.dual.gram import STRIP, KernelValues
@@ -38,7 +38,7 @@ TIE_MARGIN = 100 * TIE
 class KernelFit(Fit):
     model: KernelModel
     expansion: Expansion = field(kw_only=True)
-    weakest: Block = field(kw_only=True)  # the training rows that functional margin by least
+    weakest: Block = field(kw_only=True)  # the training rows with the least functional margin
 
     @cached_property
     def converged(self) -> bool:
@@ -83,48 +83,44 @@ def _fit_within_cap(
     try:
         # Reading a score is too little work to share, and one thread logs the updates in order.
         run = new_run(replace(settings, threads=1), n_features=2 * source.n_rows, exact=exact)
-        tally = CappedTally(run, problem.n_rows, cap) if cap else AlphaTally(run, problem.n_rows)
-        run.recorder = tally
+        run.recorder = AlphaTally(run, problem.n_rows, cap)
         passes = gram_passes(run, block, values, callbacks.progress, bool(cap))
-        return _fit(Loop(run, source, callbacks, passes), options, expansion, tally)
+        return _fit(Loop(run, source, callbacks, passes), options, expansion)
     except SupportFull as full:
-        rows = np.searchsorted(expansion.positions, full.positions)
+        rows = np.searchsorted(expansion.positions, full.args[0])
     del passes, values  # the span may need their memory
 
-    span = SupportSpan(kernel, points, rows, threads)
+    span = CappedExpansion(expansion, points, rows, threads)
     run = new_run(settings, n_features=len(span.rows))
-    tally = run.recorder = AlphaTally(run, problem.n_rows)
-    passes = span_passes(run, block, span, budget, callbacks.progress)
-    capped = CappedExpansion(problem, kernel, block, span)
-    return _fit(Loop(run, source, callbacks, passes), options, capped, tally)
+    run.recorder = AlphaTally(run, problem.n_rows)
+    passes = span_passes(run, span, budget, callbacks.progress)
+    return _fit(Loop(run, source, callbacks, passes), options, span)
 
 
-def _fit(loop: Loop, options: Options, expansion: Expansion, tally: AlphaTally) -> KernelFit:
+def _fit(loop: Loop, options: Options, expansion: Expansion) -> KernelFit:
     run, settings = loop.run, loop.run.settings
-    result = _train(loop, options, expansion, tally)
+    result = _train(loop, options, expansion)
     if not run.exact and (margin := _margin_against_ties(result)):
         run.settings, run.rule = settings, run.rule._replace(margin=margin / run.unit)
         run.state.subproblems["stop"] = records.RUNNING
-        return _train(loop, options, expansion, tally)
+        return _train(loop, options, expansion)
     return result
 
 
-def _train(loop: Loop, options: Options, expansion: Expansion, tally: AlphaTally) -> KernelFit:
-    problem, block = expansion.problem, expansion.block
+def _train(loop: Loop, options: Options, expansion: Expansion) -> KernelFit:
+    problem, block, run = expansion.problem, expansion.block, loop.run
     outcome = train_dual(loop, problem, expansion.scores)
-    signed, trace = expansion.signed(outcome.weights), None
-    if outcome.trace is not None and loop.run.settings.trace:
-        trace = KernelTrace.over(outcome.trace, problem.n_rows)
-        if trace.returned is not None:
-            trace.end_with(signed, str(trace.returned.note))
+    assert isinstance(run.recorder, AlphaTally) and outcome.trace is not None
+    signed = expansion.signed(outcome.weights)
+    trace = KernelTrace.over(outcome.trace, signed) if run.settings.trace else None
     functional_margin, _rivals = leads(expansion.training_scores(outcome.weights), block.y)
     weakest = np.argsort(functional_margin)[:WEAKEST_ROWS]
     return KernelFit(
         model=expansion.model(signed),
         outcome=replace(outcome, weights=signed, trace=trace, options=options),
         problem=problem,
-        run=loop.run,
-        alpha=tally.alpha(loop.run),
+        run=run,
+        alpha=run.recorder.alpha(run),
         expansion=expansion,
         weakest=Block(block.X[weakest], block.y[weakest]),
     )

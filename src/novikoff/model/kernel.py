@@ -37,10 +37,6 @@ class Support:
     positions: Array  # in the training data, from 0
     rows: Matrix  # over the prepared columns; None for a precomputed kernel
 
-    @classmethod
-    def of(cls, kernel: Kernel, positions: Array, rows: Matrix) -> Self:
-        return cls(kernel, positions, None if kernel.name == "precomputed" else rows)
-
     def __len__(self) -> int:
         return len(self.positions)
 
