@@ -35,13 +35,9 @@ class Bound:
 
     def columns(self, fit: Fit, step: Step) -> dict[str, Any]:
         """`sides`, for a line of a trace's table."""
-        if fit.options.form == "dual" and step.update:
-            model: Any = fit.model_at(step.update)
-            weights = np.column_stack([model.coef, model.intercept])
-        else:
-            weights = np.column_stack([np.atleast_2d(step.w), np.atleast_1d(step.b)])
         if step.update is None:
             return dict.fromkeys(self.sides(0, self.direction))
+        weights = np.column_stack([np.atleast_2d(step.w), np.atleast_1d(step.b)])
         return {name: float(side) for name, side in self.sides(step.update, weights).items()}
 
 

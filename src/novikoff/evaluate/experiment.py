@@ -68,7 +68,7 @@ class Experiment:
     updates: Array
     passes: Array
     training_error: Array
-    test_error: Array | None
+    test_error: Array | None = None
     coef: Array | None = None
     intercept: Array | None = None
     norm: Array | None = None
@@ -246,8 +246,8 @@ def _run(
         parts = _in_batches(work, seeds, options.threads, progress)
     finally:
         abandoned.set()  # Ctrl-C reaches this thread only, and Python waits for the others
-    arrays: Any = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Experiment(seeds=seeds, **{"test_error": None} | arrays)
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Experiment(seeds, **arrays)
 
 
 def _in_batches(
@@ -295,9 +295,9 @@ def _weights(planes: Array, problem: Problem, x0: float, runs: int) -> dict[str,
         "intercept": intercept.reshape(shape).copy(),
         "norm": np.hypot.reduce(with_w0.reshape(len(planes), -1), axis=1),
     }
-    return found | (
-        {"coef": coef.reshape(*shape, -1)} if runs * planes[0].size <= MOST_KEPT else {}
-    )
+    if runs * planes[0].size <= MOST_KEPT:
+        found["coef"] = coef.reshape(*shape, -1)
+    return found
 
 
 def _test_block(test: Any, problem: Problem) -> Block:

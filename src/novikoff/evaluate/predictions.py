@@ -42,10 +42,8 @@ class Predictions:
         endings = [""] if len(classes) == 2 else [f"_{label}" for label in classes]
         self.score_names = [f"score{ending}" for ending in endings]
         self.chance_names = [f"probability{ending}" for ending in endings if model.slope]
-        name, taken = (
-            model.preparation.id_column,
-            (*OWN_NAMES, *self.score_names, *self.chance_names),
-        )
+        name = model.preparation.id_column
+        taken = *OWN_NAMES, *self.score_names, *self.chance_names
         self.id_name = "id" if name is None or name in taken else name
         self.reasons = Reasons(model) if self.explain and isinstance(model, LinearModel) else None
 

@@ -1,7 +1,5 @@
 """A model as an ONNX file, with the preparation of its columns inside. See docs/models.md."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -59,19 +57,14 @@ def export(model: Any, path: PathLike, *, float32: bool = False) -> dict[str, An
     add_outputs(graph, model, _prepared(graph, model.preparation))
 
     numbers, categories = _by_kind(model.preparation)
-    columns = {
-        NUMBERS: [column.name for column in numbers] if model.preparation.inputs else None,
-        CATEGORIES: [column.name for column in categories],
-    }
-    width = len(numbers) if model.preparation.inputs else len(model.preparation.features)
+    kinds = (NUMBERS, graph.dtype, numbers), (CATEGORIES, object, categories)
     inputs = [
-        _port(name, dtype, size) | {"columns": columns[name]}
-        for name, dtype, size in [
-            (NUMBERS, graph.dtype, width),
-            (CATEGORIES, object, len(categories)),
-        ]
-        if size
+        _port(name, dtype, len(columns)) | {"columns": [column.name for column in columns]}
+        for name, dtype, columns in kinds
+        if columns
     ]
+    if not inputs:  # the model was fitted on a bare array
+        inputs = [_port(NUMBERS, graph.dtype, len(model.preparation.features)) | {"columns": None}]
     outputs = [
         _port("label", labels.dtype),
         _port("scores", graph.dtype, *([len(labels)] if len(labels) > 2 else [])),
@@ -113,7 +106,7 @@ def _by_kind(preparation: Preparation) -> tuple[list[Input], list[Input]]:
     )
 
 
-def _prepared(graph: Graph, preparation: Preparation) -> str:
+def _prepared(graph: "Graph", preparation: Preparation) -> str:
     numbers, categories = _by_kind(preparation)
     X = NUMBERS
     if any(column.fill is not None for column in numbers) or categories:
@@ -125,31 +118,27 @@ def _prepared(graph: Graph, preparation: Preparation) -> str:
                 order += [seen, len(numbers) + seen][: column.width]
                 seen += 1
                 continue
-            at = np.array([categories.index(column)], np.int64)
-            cells = graph.op("Gather", CATEGORIES, at, axis=1)
+            cells = graph.op("Gather", CATEGORIES, np.array([categories.index(column)]), axis=1)
             for pattern in category_patterns(preparation, column):
                 order.append(2 * len(numbers) + len(matches))
                 matches.append(graph.op("RegexFullMatch", cells, pattern=pattern))
         if matches:
-            parts.append(
-                graph.op("Cast", graph.op("Concat", *matches, axis=1), to=graph.number_type)
-            )
-        X = graph.op(
-            "Gather", graph.op("Concat", *parts, axis=1), np.array(order, np.int64), axis=1
-        )
+            matched = graph.op("Concat", *matches, axis=1)
+            parts.append(graph.op("Cast", matched, to=graph.number_type))
+        X = graph.op("Gather", graph.op("Concat", *parts, axis=1), np.array(order), axis=1)
     if preparation.centres is not None:
         X = graph.op("Sub", X, graph.numbers(preparation.centres))
     if preparation.scales is not None:
         X = graph.op("Div", X, graph.numbers(preparation.scales))
     if preparation.normalize == X0:
-        X = graph.op("Pad", X, np.array([0, 1, 0, 0], np.int64), graph.numbers(1))
+        X = graph.op("Pad", X, np.array([0, 1, 0, 0]), graph.numbers(1))
     if preparation.normalize:
-        lengths = graph.op("ReduceL2", X, np.array([1], np.int64))
+        lengths = graph.op("ReduceL2", X, np.array([1]))
         X = graph.op("Div", X, graph.op("Max", lengths, graph.numbers(np.finfo(graph.dtype).tiny)))
     return X
 
 
-def _filled(graph: Graph, preparation: Preparation, numbers: list[Input]) -> list[str]:
+def _filled(graph: "Graph", preparation: Preparation, numbers: list[Input]) -> list[str]:
     """The numbers with their gaps filled, and a 1 for each of those gaps."""
     if not numbers:
         return []

@@ -73,7 +73,7 @@ def add_outputs(graph: Graph, model: Model, X: str) -> None:
     if model.slope is not None:
         logits = graph.op("Mul", scores, graph.numbers(model.slope))
         if len(model.classes) == 2:  # the first class scores zero
-            logits = graph.op("Pad", logits, np.array([0, 1, 0, 0], np.int64))
+            logits = graph.op("Pad", logits, np.array([0, 1, 0, 0]))
         graph.op("Softmax", logits, axis=1, name="probabilities")
 
 
@@ -108,9 +108,8 @@ def _votes(graph: Graph, model: VotedModel, X: str) -> str:
     votes = model.votes[:, None] * (own | joint)
     totals = np.maximum(votes.sum(axis=0) + model.start_votes * (not joint), 1)
 
-    values = graph.op(
-        "Gather", _kernel_values(graph, model.support, X), model.slots[:, None], axis=1
-    )
+    values = _kernel_values(graph, model.support, X)
+    values = graph.op("Gather", values, model.slots[:, None], axis=1)
     sums = graph.op("CumSum", graph.op("Mul", values, graph.numbers(steps)), np.array(1))
     scores = graph.op("Add", sums, graph.numbers(steps.cumsum(axis=0) * model.fit_intercept))
     if joint:
@@ -129,8 +128,10 @@ def _kernel_values(graph: Graph, support: Support, X: str) -> str:
         raise InputError("A callable kernel is Python code, which an ONNX file cannot hold.")
     if kernel.name == "precomputed":
         return graph.op("Gather", X, support.positions.astype(np.int64), axis=1)
-    if kernel.scaling is not None:
-        X, Z = _scaled(graph, kernel.scaling, X), kernel.scaled(Z)
+    if kernel.scaling is not None:  # as in `Kernel.scaled`
+        centre, scale, reach = graph.numbers(kernel.scaling)
+        clipped = graph.op("Min", graph.op("Max", graph.op("Sub", X, centre), -reach), reach)
+        X, Z = graph.op("Mul", clipped, scale), kernel.scaled(Z)
     if kernel.name == "linear":
         return graph.op("MatMul", X, graph.numbers(Z.T))
     if kernel.name == "poly":
@@ -142,16 +143,6 @@ def _kernel_values(graph: Graph, support: Support, X: str) -> str:
     centre = graph.numbers(Z.mean(axis=0))
     Z, X = Z - centre, graph.op("Sub", X, centre)
     squares = graph.op("ReduceSumSquare", X, np.array([1]))
-    exponent = graph.op(
-        "Sub",
-        graph.affine(X, 2 * kernel.gamma * Z, -kernel.gamma * np.vecdot(Z, Z)),
-        graph.op("Mul", squares, graph.numbers(kernel.gamma)),
-    )
-    return graph.op("Exp", exponent)
-
-
-def _scaled(graph: Graph, scaling: Array, X: str) -> str:
-    """As `Kernel.scaled`."""
-    centre, scale, reach = graph.numbers(scaling)
-    clipped = graph.op("Min", graph.op("Max", graph.op("Sub", X, centre), -reach), reach)
-    return graph.op("Mul", clipped, scale)
+    rest = graph.affine(X, 2 * kernel.gamma * Z, -kernel.gamma * np.vecdot(Z, Z))
+    own = graph.op("Mul", squares, graph.numbers(kernel.gamma))
+    return graph.op("Exp", graph.op("Sub", rest, own))

@@ -1,8 +1,9 @@
 """Patterns that match, in an ONNX runtime, the cells that `predict` takes for a category.
 
-With exact matching, a graph would take "yes " or a full-width "Ｙｅｓ" for an unknown category, and
-score the row otherwise than the model does. ONNX has no operator that normalises Unicode, so each
-pattern lists every way to write each letter.
+With exact matching, a graph would score 2,480 of the 8,124 UCI mushrooms otherwise than the model
+does, since their "?" is a gap. It would also take "yes " or a full-width "Ｙｅｓ" for an unknown
+category. ONNX has no operator that normalises Unicode, so each pattern lists every way to write
+each letter.
 """
 
 import unicodedata

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import chunks, is_sparse
+from novikoff.data.matrix import chunks, is_sparse, standardised
 from novikoff.data.source import Array, Matrix
 from novikoff.model.linear import LinearModel
 from novikoff.util.language import _
@@ -58,9 +58,8 @@ class Reasons:
         if column.flags_gaps:
             self.phrases[place.stop - 1] = _("{column} is empty").format(column=column.name)
             if column.fill in (column.categories or ()):
-                self.fills[place.stop - 1] = filled = place.start + column.categories.index(
-                    column.fill
-                )
+                filled = place.start + column.categories.index(column.fill)
+                self.fills[place.stop - 1] = filled
                 self.coef[:, place.stop - 1] += self.coef[:, filled]
 
     def of(
@@ -97,9 +96,7 @@ class Reasons:
         from scipy.sparse import coo_array, csr_array
 
         X = csr_array(self.preparation.values_in_user_units(X), dtype=np.float64)
-        moves = X - csr_array(np.ones((X.shape[0], 1))) @ csr_array(
-            np.nan_to_num(self.typical)[None]
-        )
+        moves = standardised(X, np.nan_to_num(self.typical), np.ones(X.shape[1]))
         if self.fills:  # a category that only fills a gap is no part of the row
             pairs = np.array(list(self.fills.items())).T
             moves -= X @ coo_array((np.ones(len(self.fills)), tuple(pairs)), (X.shape[1],) * 2)

@@ -150,10 +150,8 @@ class VotedModel(SupportModel):
         shares = np.empty((len(values), len(lines)))
         for part in strips(len(values), size, CACHED_VALUES):
             rows = values[part]
-            best, winners = (
-                np.full((len(rows), size), -np.inf),
-                np.zeros((len(rows), size), np.intp),
-            )
+            best = np.full((len(rows), size), -np.inf)
+            winners = np.zeros(best.shape, np.intp)
             for k, line in enumerate(lines):
                 from_zero = np.column_stack([np.zeros(len(rows)), line.scores(rows)])
                 scores = np.repeat(from_zero, lifetimes[k], axis=1)
