@@ -9,7 +9,7 @@ import dask
 import numpy as np
 
 from novikoff.data.labels import as_labels, distinct, encode
-from novikoff.data.matrix import as_matrix, column_names, is_sparse
+from novikoff.data.matrix import as_matrix, column_names, side_by_side
 from novikoff.data.partitions import Partitions, kept, matrix_bytes, on_a_cluster, sealed, task
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Block, Matrix
@@ -92,13 +92,7 @@ def _matrix(*chunks: Any) -> Matrix:
         return np.zeros((0, 0))
     # The chunks of a sparse Dask array may come from SciPy or from PyData Sparse.
     parts = [as_matrix(getattr(chunk, "to_scipy_sparse", lambda c=chunk: c)()) for chunk in chunks]
-    if len(parts) == 1:
-        return parts[0]
-    if not is_sparse(parts[0]):
-        return np.hstack(parts)
-    from scipy.sparse import hstack
-
-    return as_matrix(hstack(parts, format="csr"))
+    return parts[0] if len(parts) == 1 else as_matrix(side_by_side(parts))
 
 
 def _measure(X: Matrix) -> tuple[int, int, int]:

@@ -70,14 +70,10 @@ def held_out(codes: Array, share: float, seed: int) -> tuple[Array, Array]:
     """The rows to train on, and about `share` of each class's rows to judge by."""
     sizes = np.bincount(codes)
     taken = np.minimum(np.ceil(sizes * share), sizes - 1)
-    rows = _shuffled_by_class(codes, seed)
+    rows = np.random.default_rng(seed).permutation(len(codes))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
     place_in_class = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     held = place_in_class < taken[codes[rows]]
     if not held.any():
         raise InputError(_("There are too few rows to hold any out for early stopping."))
     return np.sort(rows[~held]), np.sort(rows[held])
-
-
-def _shuffled_by_class(codes: Array, seed: int) -> Array:
-    rows = np.random.default_rng(seed).permutation(len(codes))
-    return rows[np.argsort(codes[rows], kind="stable")]

@@ -1,9 +1,7 @@
 """Blocks of rows that stay on Dask's workers. Work goes to them, and only its results come back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import call
 from typing import Any, NamedTuple
@@ -106,7 +104,7 @@ class Partitions(Source):
         return self._dealt
 
     @cached_property
-    def _dealt(self) -> Partitions:
+    def _dealt(self) -> Source:
         """Partitions that may be unlike one another swap rows once, worker to worker."""
         count = len(self.parts)
         telling = self.n_rows >= count * TELLING_ROWS
@@ -121,8 +119,7 @@ class Partitions(Source):
             for group in (self.parts[first::groups] for first in range(groups))
             for k in range(hands)
         ]
-        parts = list(kept(parts, self.n_bytes))
-        return Partitions(parts, self.n_rows, self.n_bytes, self.classes, self.preparation)
+        return replace(self, parts=kept(parts, self.n_bytes))
 
 
 def _hand(low: float, high: float, block: Block) -> Block:
