@@ -66,10 +66,9 @@ def one_of(*choices: str, other: Callable[[Any], bool] = lambda value: False) ->
 
 
 def _is_seed(value: Any) -> bool:
-    is_generator = hasattr(value, "standard_normal")
-    return (
-        value is None or is_generator or (isinstance(value, Integral) and 0 <= int(value) < 1 << 32)
-    )
+    if isinstance(value, Integral):
+        return 0 <= int(value) < 1 << 32
+    return value is None or hasattr(value, "standard_normal")  # a generator, new or old
 
 
 SWITCH = Range(bool, "True or False", lambda value: type(value).__name__ == "bool")
@@ -336,10 +335,6 @@ def described(kind: Any) -> str:
         choices = ", ".join(f'"{name}"' for name in about["range"].choices if name != "vote")
         values = f"{{{choices}}}" if choices else str(getattr(each.type, "__name__", each.type))
         lines.append(f"{each.name} : {values}, default={each.default!r}")
-        lines += textwrap.wrap(
-            about.get("doc", re.sub(r" \((default:? [^)]*|[\d.]+)\)", "", about["help"])),
-            88,
-            initial_indent="    ",
-            subsequent_indent="    ",
-        )
+        text = about.get("doc", re.sub(r" \((default:? [^)]*|[\d.]+)\)", "", about["help"]))
+        lines.append(textwrap.indent(textwrap.fill(text, 84), "    "))
     return "\n".join(lines)

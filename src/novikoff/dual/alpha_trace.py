@@ -55,6 +55,7 @@ def alpha_of(signed: Array, joint: bool) -> Array:
 class DualTrace(Trace):
     """For the linear kernel, so a Step also has the w that its alpha stands for."""
 
+    form = "dual"
     n_rows: int = 0
 
     @property
@@ -77,6 +78,8 @@ class DualTrace(Trace):
 @dataclass(eq=False, repr=False)
 class KernelTrace(DualTrace):
     """A kernel's run has no w, so `weights_at` gives each row's signed alpha, then b."""
+
+    form = "kernel"
 
     @classmethod
     def over(cls, trace: Trace, signed: Array) -> Self:

@@ -18,7 +18,7 @@ from novikoff.model.training import TrainingSummary
 from novikoff.released.estimators import from_version_2, migrated
 
 STATE = "_novikoff_state"
-TRACES = {"primal": Trace, "dual": DualTrace, "kernel": KernelTrace}
+TRACES = {kind.form: kind for kind in (Trace, DualTrace, KernelTrace)}
 
 
 def to_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
@@ -29,8 +29,6 @@ def to_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
         if name in public:
             value = public.pop(name)
             state[name.strip("_")] = None if value is None else write(value)
-    if state.get("outcome") and state["outcome"]["trace"]:
-        del state["outcome"]["trace"]["names"]
     return public | {STATE: sealed(state)}
 
 
@@ -53,14 +51,10 @@ def from_pickle(stored: dict[str, Any]) -> dict[str, Any]:
 def _outcome_to_state(outcome: Outcome) -> dict[str, Any]:
     state = fields_of(outcome) | {"history": fields_of(outcome.history)}
     del state["summary"]  # the estimator has it
-    state["settings"], state["options"] = (
-        vars(outcome.settings),
-        outcome.options and vars(outcome.options),
-    )
-    if (trace := outcome.trace) is not None:
-        form = next(name for name, kind in TRACES.items() if type(trace) is kind)
-        returned = trace.returned and fields_of(trace.returned)
-        state["trace"] = fields_of(trace) | {"form": form, "returned": returned}
+    state["settings"] = vars(outcome.settings)
+    state["options"] = outcome.options and vars(outcome.options)
+    if outcome.trace is not None:
+        state["trace"] = outcome.trace.to_state()
     return state
 
 
@@ -69,11 +63,10 @@ def _outcome_from_state(state: dict[str, Any]) -> Outcome:
         returned = trace["returned"] and from_fields(Step, trace["returned"])
         trace = from_fields(TRACES[trace["form"]], trace | {"returned": returned})
     history = from_fields(History, state["history"])
-    settings, options = from_fields(Settings, state.get("settings", {})), state.get("options")
-    parts = {"history": history, "trace": trace, "settings": settings}
-    return from_fields(
-        Outcome, state | parts | {"options": options and from_fields(Options, options)}
-    )
+    settings = from_fields(Settings, state.get("settings", {}))
+    options = state.get("options") and from_fields(Options, state["options"])
+    parts = {"history": history, "trace": trace, "settings": settings, "options": options}
+    return from_fields(Outcome, state | parts)
 
 
 def _model_to_state(model: Model) -> dict[str, Any]:

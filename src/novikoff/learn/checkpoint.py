@@ -18,6 +18,7 @@ from novikoff.learn.options import Options
 from novikoff.learn.run import Run
 from novikoff.util.files import PathLike, replacing
 from novikoff.util.language import _
+from novikoff.util.wording import sentences
 
 FORMAT = "novikoff-checkpoint"
 VERSION = 3
@@ -71,9 +72,6 @@ class CheckpointFile:
     def start(self) -> Array | None:
         """The weights that an older file had reached, if this fit went on from those."""
         return self.stored.get("start")
-
-    def start_from(self, weights: Array) -> None:
-        self.stored["start"] = weights
 
     def restore(self, run: Run) -> None:
         if run not in self.runs:
@@ -133,11 +131,8 @@ class CheckpointFile:
             message = _("{path} was written by a newer novikoff. Upgrade novikoff.")
             raise InputError(message.format(path=self.path))
         if data != self.header["data"]:
-            message = _(
-                "{path} is a checkpoint of other data, or of data read in another way. "
-                "To start again, delete it or give another name."
-            )
-            raise InputError(message.format(path=self.path))
+            message = _("{path} is a checkpoint of other data, or of data read in another way.")
+            raise _refusal(message.format(path=self.path))
         wanted: Any = self.header["settings"]
         if version == 2 and settings["start"] is not None and settings["tol"] == "auto":
             settings["tol"] = wanted["tol"]  # a start then chose the classic rule by itself
@@ -145,21 +140,19 @@ class CheckpointFile:
         # An older file holds unscaled weights, so its run goes on in floating point.
         wanted["exact"] = settings.get("exact") is True
         if differing := [name for name in settings if settings[name] != wanted.get(name)]:
-            message = _(
-                "{path} is a checkpoint with other settings ({settings}). "
-                "To start again, delete it or give another name."
-            )
+            message = _("{path} is a checkpoint with other settings ({settings}).")
             then = ", ".join(f"{name}={settings[name]!r}" for name in differing)
-            raise InputError(message.format(path=self.path, settings=then))
+            raise _refusal(message.format(path=self.path, settings=then))
         self.options = replace(self.options, goal=goal, exact=wanted["exact"])
         return stored
 
     def _damaged(self, error: Exception) -> InputError:
-        message = _(
-            "{path} is damaged, or is not a novikoff checkpoint ({reason}). "
-            "To start again, delete it or give another name."
-        )
-        return InputError(message.format(path=self.path, reason=error))
+        message = _("{path} is damaged, or is not a novikoff checkpoint ({reason}).")
+        return _refusal(message.format(path=self.path, reason=error))
+
+
+def _refusal(reason: str) -> InputError:
+    return InputError(sentences(reason, _("To start again, delete it or give another name.")))
 
 
 def _entries(stored: dict[str, Array], number: int) -> dict[str, Array]:

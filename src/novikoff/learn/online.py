@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.data.blocks import joined
 from novikoff.data.labels import as_labels, look_up, places_of
-from novikoff.data.matrix import as_matrix, is_sparse, overflow, require_finite, stacked
+from novikoff.data.matrix import as_matrix, is_sparse, overflow, require_finite
 from novikoff.data.problem import listed_class_weights, row_weights, weighted
-from novikoff.data.source import Array, ArraySource, Matrix
+from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.engine import records
 from novikoff.errors import InputError
 from novikoff.learn import outcome
@@ -129,20 +130,14 @@ class OnlineState:
         values = X.size if type(X) is np.ndarray else max(len(X.data), len(X.indptr))
         if scaling is not None and type(X) is not np.ndarray:
             values += X.shape[0] * (len(scaling.full) + len(scaling.centred))
-        if (
-            values <= FEW_VALUES
-            and not self.run.settings.measure
-            and (weights is None or weights.all())
-        ):
+        few = values <= FEW_VALUES and not self.run.settings.measure
+        if few and (weights is None or weights.all()):
             if self._buffer is None or not self._buffer.takes(X):
                 self._buffer = RowBuffer(self.run, X, scaling)
             self._buffer.pass_over(X, codes, weights)
             return self.run.updates - before
         self._buffer = None  # its sweeper would miss this pass
-        source: Any = self._source((X, codes, weights))
-        if self.run.recorder is not None:  # a trace numbers rows across calls
-            rows = source.block.positions(range(source.n_rows)) + self.rows_seen
-            source.block = replace(source.block, rows=rows)
+        source: Any = self._source([(X, codes, weights)], self.rows_seen)
         if source.n_rows:
             if scaling is not None:
                 require_finite(source.block.X)  # now, since meeting changes the scaling
@@ -151,14 +146,11 @@ class OnlineState:
             Loop(self.run, source).until(self.run.passes + 1)
         return self.run.updates - before
 
-    def _source(self, *calls: Rows) -> Any:
-        parts, codes, given = zip(*calls, strict=True)
-        weights = None
-        if any(each is not None for each in given):
-            pairs = zip(codes, given, strict=True)
-            weights = np.concatenate([np.ones(len(y)) if w is None else w for y, w in pairs])
-        X, y = as_matrix(parts[0] if len(parts) == 1 else stacked(parts)), np.concatenate(codes)
-        return weighted(ArraySource(X, y.astype(np.int32), len(self.classes), weights), None)
+    def _source(self, calls: list[Rows], first_row: int) -> Source:
+        """The calls' rows. They are numbered on from earlier calls, as a trace shows them."""
+        block = joined(*(Block(X, np.array(y, np.int32), weights) for X, y, weights in calls))
+        X, rows = as_matrix(block.X), first_row + np.arange(len(block.y))
+        return weighted(ArraySource(X, block.y, len(self.classes), block.weights, rows), None)
 
 
 @dataclass(eq=False)
@@ -245,17 +237,14 @@ class RelaxedState(OnlineState):
 
     def _measure(self, call: Rows) -> int:
         """Learn these and the recent rows as a fit would: in one pass, or more after growth."""
-        source, old = self._source(*self.recent, call), self.run
         again = sum(len(y) for _X, y, _weights in self.recent)
-        rows = source.block.positions(range(source.n_rows)) + self.rows_seen - again
-        source.block = replace(source.block, rows=rows)  # a trace numbers rows across calls
+        source, old = self._source([*self.recent, call], self.rows_seen - again), self.run
         start = self.first if self.young else self._standing(again)
         passes = None if self.wait == 1 and not self.young else 1
         result = relaxed(replace(old.settings, max_passes=passes), source, start)
         self.wait = max(self.wait, source.n_rows // 2)
-        self.resume(
-            Start(result.weights, result.summary, result.in_user_units(result.run.state.weights))
-        )
+        last = result.in_user_units(result.run.state.weights)
+        self.resume(Start(result.weights, result.summary, last))
         self.young = self.young and source.n_rows < FIRST_ROWS
         self.recent = [*self.recent, _copied(*call)] if self.young else []
         self.first = self.first if self.young else None
@@ -292,9 +281,8 @@ def begun(
     if not relaxing:
         run = new_run(settings, options.init, len(classes), width, start.weights if start else None)
         return OnlineState(run, classes, class_weights)
-    state = RelaxedState(
-        new_relaxed_run(settings, len(classes), width, None), classes, class_weights
-    )
+    run = new_relaxed_run(settings, len(classes), width, None)
+    state = RelaxedState(run, classes, class_weights)
     if start is None or start.summary is None or start.summary.statistics is None:
         state.first = start
     else:
@@ -323,10 +311,8 @@ def from_state(stored: dict[str, Any]) -> OnlineState:
     parts.update(first=first, recent=[*stored["recent"]])
     state = RelaxedState(**parts)
     if summary is not None:
-        summary = from_fields(
-            TrainingSummary, summary | {"statistics": np.array(summary["statistics"])}
-        )
-        state.scaling = scaling_for(state.run.settings, summary)
+        summary = summary | {"statistics": np.array(summary["statistics"])}  # it may be read-only
+        state.scaling = scaling_for(state.run.settings, from_fields(TrainingSummary, summary))
     return state
 
 

@@ -15,6 +15,7 @@ from novikoff.engine.update import replay
 from novikoff.learn.exact import ExactScale
 from novikoff.learn.run import Run
 from novikoff.learn.scaling import Scaling
+from novikoff.model.plain_state import fields_of
 from novikoff.model.training import TrainingSummary
 from novikoff.util.facts import Table, as_html
 from novikoff.util.files import PathLike, csv_file
@@ -22,7 +23,7 @@ from novikoff.util.language import _, pgettext
 from novikoff.util.text import inert, number, table_lines
 
 BATCH_WEIGHTS = 1 << 20
-TINY_REPLAY = 5_000
+SECONDS_A_WEIGHT = 3e-5  # at most, to replay an update in plain Python
 FIRST_SHOWN, LAST_SHOWN, VALUES_SHOWN = 200, 10, 8
 
 
@@ -52,7 +53,7 @@ More: TypeAlias = Callable[[Step], dict[str, Any]]
 class Trace(Sequence[Step]):
     """A sequence of Steps. The arrays hold one value for each real update."""
 
-    vector: ClassVar[str] = "w"  # the field of a Step that the run learns
+    form: ClassVar[str] = "primal"  # its name in a pickle
     classes: Array
     joint: bool
     rows: Array
@@ -217,6 +218,12 @@ class Trace(Sequence[Step]):
                     values += [b.item(line), *extra.values()]
                     writer.writerow([*map(inert, fields.values()), *values])
 
+    def to_state(self) -> dict[str, Any]:
+        """For an estimator's pickle, which has the columns' names already."""
+        state = fields_of(self) | {"returned": self.returned and fields_of(self.returned)}
+        del state["names"]
+        return state | {"form": self.form}
+
     def __str__(self) -> str:
         return "\n".join(self.table())
 
@@ -247,14 +254,10 @@ class Trace(Sequence[Step]):
         return {"w": self.names or range(1, self.start.shape[1])}
 
     def _add_steps(self, tally: Array, first: int, end: int) -> None:
-        rows, changes, rivals = (
-            self.rows[first:end],
-            self.changes[first:end],
-            self.rivals[first:end],
-        )
+        rows, changes = self.rows[first:end], self.changes[first:end]
         np.add.at(tally, (self.lines[first:end], rows), changes)
         if self.joint:
-            np.subtract.at(tally, (rivals, rows), changes)
+            np.subtract.at(tally, (self.rivals[first:end], rows), changes)
 
     def _replay(self, weights: Array, done: int, stops: Array) -> Array:
         """Move `weights` on from `done` updates to the last of `stops`, copying them at each."""
@@ -267,14 +270,10 @@ class Trace(Sequence[Step]):
         elif self.n_updates == 0:
             out[:] = weights
         else:
-            arguments = (
+            jit.ready(replay, SECONDS_A_WEIGHT * self.n_updates * weights.size)(
                 as_rows(self.row_values), self.slots, self.lines, self.rivals, self.changes,
                 self.bias_input, weights, done, stops, out,
             )  # fmt: skip
-            if self.n_updates * weights.size <= TINY_REPLAY and jit.worth_interpreting():
-                jit.interpreted(replay, *arguments)
-            else:
-                replay(*arguments)
         out = self._true_weights(out)
         if self.units is not None:
             centre, scale = self.units

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from novikoff import fitting
-from novikoff.data.matrix import is_sparse, narrowed, used_columns, widened
+from novikoff.data.matrix import is_sparse, narrowed, standardised, used_columns, widened
 from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block, Matrix, Source
 from novikoff.engine import records
@@ -36,16 +36,12 @@ class Scaling(NamedTuple):
     columns: Array | None
 
     def apply(self, block: Block) -> Block:
-        X = csr_array(
-            block.X if self.columns is None else narrowed(block.X, self.columns), dtype=float
-        )
-        X = X - csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.centre[None])
+        X = block.X if self.columns is None else narrowed(block.X, self.columns)
+        X = standardised(csr_array(X), self.centre, np.ones(len(self.centre)))
         X.sort_indices()
         reach = self.reach[X.indices]
         X.data = X.data.clip(-reach, reach) * self.scale[X.indices]
-        weights = (
-            np.ones(len(block.y)) if block.weights is None else block.weights / block.weights.mean()
-        )
+        weights = 1.0 if block.weights is None else block.weights / block.weights.mean()
         halvings = np.maximum(np.frexp((X * X).sum(axis=1) / 80)[1], 0)
         return replace(block, X=X, weights=np.ldexp(weights, -halvings))
 
@@ -60,40 +56,28 @@ def fit_from(
     scaling = _scaling(source, settings.fit_intercept, start is None)
     rows, passes = source.changed(scaling.apply), min(_passes(source), settings.max_passes or 200)
     rule = replace(settings, step=1.0, order="shuffle", keep="average")
-    runs = [
-        checkpoint.restored(
-            Run(replace(rule, margin=margin), source.n_classes, len(scaling.scale)), stored
-        )
-        for margin, stored in zip(MARGINS, checkpoint.older_runs, strict=False)
-    ]
+    runs = []
+    for margin, stored in zip(MARGINS, checkpoint.older_runs, strict=False):
+        run = Run(replace(rule, margin=margin), source.n_classes, len(scaling.scale))
+        runs.append(checkpoint.restored(run, stored))
+    in_memory = isinstance(source, ArraySource)
     small = fitting.has_few_weights(source) and source.n_rows <= 50_000
-    wanted = (
-        3
-        if small
-        and (
-            source.distributed
-            or (isinstance(source, ArraySource) and (passes > 1 or source.n_rows <= 10_000))
-        )
-        else 1
-    )
+    cheap = source.distributed or (in_memory and (passes > 1 or source.n_rows <= 10_000))
+    wanted = len(MARGINS) if small and cheap else 1
     finished = len(runs) == wanted and (runs[-1].passes >= passes or not runs[-1].running)
     for run in runs:
         age_clean_subproblems(run, source, passes)
     run = min(runs, key=lambda run: sum(rows.map(partial(_errors, run.kept_weights()))))
     scaled = run.kept_weights()
     predicting = fitting.chosen_goal(settings, source, "linear", None) == "predict"
-    if (
-        predicting
-        and options.goal == "auto"
-        and run.passes != options.max_iter
-        and isinstance(rows, ArraySource)
-    ):
+    may_finish = predicting and options.goal == "auto" and run.passes != options.max_iter
+    if may_finish and isinstance(rows, ArraySource):
         scaled = _finished(scaled, run.settings, rows)
     w = scaled[:, :-1] * (scaling.scale / run.settings.margin)
     b = scaled[:, -1] / run.settings.margin - w @ scaling.centre
     weights = widened(np.column_stack([w, b]), scaling.columns, source.n_features)
     if not finished:
-        checkpoint.start_from(weights)
+        checkpoint.stored["start"] = weights
         return fitting.fit(problem, options, weights, callbacks)
 
     checkpoint.read_only = True
@@ -160,9 +144,8 @@ def _sampled(X: Matrix) -> csr_array:
 
     few = spaced(16)
     values = np.count_nonzero(few.data if is_sparse(few) else few)
-    rows = csr_array(
-        spaced(min(max(200_000 * few.shape[0] // (values + 1), 500), 10_000)), dtype=float
-    )
+    count = min(max(200_000 * few.shape[0] // (values + 1), 500), 10_000)
+    rows = csr_array(spaced(count), dtype=float)
     rows.eliminate_zeros()
     return rows
 

@@ -1,7 +1,7 @@
 """An estimator of the first release, which held its internal objects, as plain state.
 
-Each such object is read only as a bag of attributes, or as a tuple, so it does not matter whether
-`pickle` found today's class of that name or a stand-in.
+But for a trace, each such object is read only as a bag of attributes, or as a tuple, so it does not
+matter whether `pickle` found today's class of that name or a stand-in.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.data.source import Array
-from novikoff.learn.outcome import History
+from novikoff.learn.outcome import KEPT, History
 from novikoff.learn.run import Run
 from novikoff.learn.trace import Trace
 from novikoff.model.plain_state import fields_of
@@ -33,7 +33,6 @@ RULE_PARAMETERS = (
     "random_state", "class_weight", "penalty", "alpha", "l1_ratio", "early_stopping", "trace",
     "history",
 )  # fmt: skip
-TRACES = {"DualTrace": "dual", "KernelTrace": "kernel"}
 AVERAGED_ENDINGS = ("not_separable", "undecided")
 
 stand_in(CLASSES)
@@ -66,56 +65,41 @@ def from_version_2(state: dict[str, Any], public: dict[str, Any]) -> dict[str, A
     state["joint"], rows = bool(origin.get("joint")), origin.get("rows", 0)
     chosen = origin.get("scaled") or origin.get("chosen")
     if online and ("origin" in online or online["run"]["settings"]["goal"] == "auto"):
-        weights, chosen = _averaged_weights(online), True
+        run = Run.from_dict(online["run"])
+        weights, trace = _averaged(run, online)
         state.setdefault("coef", {"values": weights[:, :-1].copy(), "sparsified": False})
         public.setdefault("intercept_", weights[:, -1].copy())
-        run = Run.from_dict(online["run"])
         state["joint"], rows = run.settings.joint, int(run.state.subproblems["visits"].max())
         state["outcome"] = state.get("outcome") or {
             "weights": weights, "stop_reason": "partial_fit", "n_updates": run.updates,
-            "n_passes": run.passes, "n_visits": rows, "trace": _averaged_trace(online),
+            "n_passes": run.passes, "n_visits": rows, "trace": trace,
             "history": fields_of(History.of(run, run.passes)),
         }  # fmt: skip
-        online = None
+        online, chosen = None, True
     if chosen:
-        state["summary"] = fields_of(
-            TrainingSummary.unmeasured(max(rows, 1), len(public["classes_"]))
-        )
+        summary = TrainingSummary.unmeasured(max(rows, 1), len(public["classes_"]))
+        state["summary"] = fields_of(summary)
     return state | {"online": online} if "rule" in state or online or chosen else state
 
 
-def _averaged_weights(online: dict[str, Any]) -> Array:
-    weights = Run.from_dict(online["run"]).kept_weights()
-    if "origin" not in online:
-        return weights
-    (centre, scale), unit = _units(online)
-    w = weights[:, :-1] * (scale * unit)
-    return np.column_stack([w, weights[:, -1] * unit - w @ centre])
-
-
-def _averaged_trace(online: dict[str, Any]) -> dict[str, Any] | None:
-    if not online["run"]["recorder"]:
-        return None
-    trace = Trace.of(Run.from_dict(online["run"]), online["classes"])
-    trace.end_with(_averaged_weights(online), "the averaged weights")
-    if "origin" in online:
-        trace.units, trace.unit = _units(online)
-        trace.scores *= trace.unit
-    return fields_of(trace) | {"form": "primal", "returned": fields_of(trace.returned)}
-
-
-def _units(online: dict[str, Any]) -> tuple[tuple[Array, Array], float]:
-    origin = online["origin"]
-    scaling, margin = origin["scaling"], online["run"]["settings"]["margin"]
-    return (scaling["centre"], scaling["scale"]), origin["unit"] / margin
+def _averaged(run: Run, online: dict[str, Any]) -> tuple[Array, dict[str, Any] | None]:
+    """An online run's weights and the state of its trace, in the user's units."""
+    weights, trace = run.kept_weights(), run.recorder and Trace.of(run, online["classes"])
+    if origin := online.get("origin"):
+        centre, scale = origin["scaling"]["centre"], origin["scaling"]["scale"]
+        unit = origin["unit"] / run.settings.margin
+        w = weights[:, :-1] * (scale * unit)
+        weights = np.column_stack([w, weights[:, -1] * unit - w @ centre])
+        if trace is not None:
+            trace.units, trace.unit, trace.scores = (centre, scale), unit, trace.scores * unit
+    if trace is None:
+        return weights, None
+    trace.end_with(weights, KEPT["average"])
+    return weights, trace.to_state()
 
 
 def _outcome(old: Any) -> dict[str, Any]:
-    trace = None
-    if old.trace is not None:
-        trace = {name: value for name, value in vars(old.trace).items() if name != "names"}
-        trace["returned"] = None if trace["returned"] is None else vars(trace["returned"])
-        trace["form"] = TRACES.get(type(old.trace).__name__, "primal")
+    trace = None if old.trace is None else old.trace.to_state()
     return vars(old) | {"history": vars(old.history), "trace": trace}
 
 
