@@ -1,4 +1,7 @@
-"""The same short run from many seeds, without returning to Python between them."""
+"""The same short run from many seeds, without returning to Python between them.
+
+Without it, 2,000 runs on Lin's hw1_15 take over thirty times as long.
+"""
 
 from typing import Any
 

@@ -84,7 +84,8 @@ def from_version_2(state: dict[str, Any], public: dict[str, Any]) -> dict[str, A
 
 def _averaged(run: Run, online: dict[str, Any]) -> tuple[Array, dict[str, Any] | None]:
     """An online run's weights and the state of its trace, in the user's units."""
-    weights, trace = run.kept_weights(), run.recorder and Trace.of(run, online["classes"])
+    weights = run.kept_weights()
+    trace = Trace.of(run, online["classes"]) if run.recorder else None
     if origin := online.get("origin"):
         centre, scale = origin["scaling"]["centre"], origin["scaling"]["scale"]
         unit = origin["unit"] / run.settings.margin

@@ -30,7 +30,7 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 
 
 def _cgroup_memory() -> float:
-    """The bytes that Linux allows a container or a batch job, which psutil does not report."""
+    """The bytes that Linux allows a container or a batch job, which psutil and joblib ignore."""
     limits = [math.inf]
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
         _number, controller, name = line.split(":", 2)
