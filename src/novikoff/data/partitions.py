@@ -1,9 +1,7 @@
 """Blocks of rows that stay on Dask's workers. Work goes to them, and only its results come back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import call
 from typing import Any, NamedTuple
@@ -13,7 +11,8 @@ import numpy as np
 from dask.base import get_scheduler
 from dask.sizeof import sizeof
 
-from novikoff.data.matrix import check_finite, is_sparse, stacked, stored_values
+from novikoff.data.blocks import joined, taken
+from novikoff.data.matrix import check_finite, is_sparse, stored_values
 from novikoff.data.preparation import Preparation
 from novikoff.data.source import Array, Block, Matrix, Result, Source
 from novikoff.errors import InputError
@@ -106,7 +105,7 @@ class Partitions(Source):
         return self._dealt
 
     @cached_property
-    def _dealt(self) -> Partitions:
+    def _dealt(self) -> Source:
         """Partitions that may be unlike one another swap rows once, worker to worker."""
         count = len(self.parts)
         telling = self.n_rows >= count * TELLING_ROWS
@@ -121,19 +120,7 @@ class Partitions(Source):
             for group in (self.parts[first::groups] for first in range(groups))
             for k in range(hands)
         ]
-        parts = list(kept(parts, self.n_bytes))
-        return Partitions(parts, self.n_rows, self.n_bytes, self.classes, self.preparation)
-
-
-def joined(*blocks: Block) -> Block:
-    """The blocks as one, which begins where the first does."""
-    if len(blocks) == 1:
-        return blocks[0]
-    X = stacked([block.X for block in blocks])
-    rows = None
-    if blocks[0].rows is not None:
-        rows = np.concatenate([block.positions(np.arange(len(block.y))) for block in blocks])
-    return Block(X, np.concatenate([block.y for block in blocks]), None, blocks[0].start, rows)
+        return replace(self, parts=kept(parts, self.n_bytes))
 
 
 def _hand(low: float, high: float, block: Block) -> Block:
@@ -143,7 +130,7 @@ def _hand(low: float, high: float, block: Block) -> Block:
     X = block.X[at]
     if not np.isfinite(stored_values(X)).all():
         check_finite(block.X, block.start)
-    return Block(X, block.y[at], rows=block.positions(at))
+    return taken(block, at, X)
 
 
 class _Profile(NamedTuple):

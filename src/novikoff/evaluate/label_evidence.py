@@ -125,6 +125,7 @@ def _nearer_own_class(X: Matrix, y: Array, rivals: Array) -> Array:
 
 
 def _unit_rows(X: Matrix) -> Matrix:
+    """`unit_rows` guards against overflow, and would slow Banking77's suspects by a third."""
     lengths = np.sqrt((X * X).sum(axis=1))
     scaled = X / np.where(lengths > 0, lengths, 1)[:, None]
     return scaled.tocsr() if is_sparse(X) else scaled
