@@ -16,7 +16,6 @@ from novikoff.learn import online as online_learning
 from novikoff.learn.fast import caches, fast_sweeper, kept_scores, screening
 from novikoff.learn.fast.class_groups import ClassGroup
 from novikoff.learn.fast.fast_sweeper import FastSweeper
-from novikoff.learn.sweeper import Sweeper
 
 
 def fit(table: tuple, **parameters) -> Callable[[], object]:
@@ -32,15 +31,14 @@ def cases(seed: int, cut: int) -> Iterator[tuple]:
     tall = dense(seed, 200_000 // cut, 100, noise=0.05)
     by_fours = caches, "abreast", always(4)
     yield "rows from memory are scored singly", fit(tall, shuffle=False, n_jobs=1), by_fours
-    one_look = FastSweeper, "_largest_squared_length", Sweeper._largest_squared_length
-    yield "threads share the first look at the rows", fit(tall, shuffle=False, max_iter=1), one_look
     narrow = fit(dense(seed, 1_000_000 // cut, 10, noise=0.05), max_iter=3, n_jobs=1)
     yield "shuffled rows are prefetched", narrow, (caches, "lookahead", always(0))
     cached = fit(dense(seed, 3000, 50, noise=0.01), max_iter=200)
     yield "four rows are scored at once", cached, (caches, "abreast", always(1))
 
     classes = fit(dense(seed, 20_000 // cut, 50, 100))
-    yield "classes are scored together", classes, (ClassGroup, "block", always(None))
+    intents = fit(real.vectorised("banking77", "embedded")[:2], max_iter=10 // cut)
+    yield "classes are scored together", intents, (ClassGroup, "block", always(None))
     yield "threads share the classes", classes, (fast_sweeper, "shares", lambda n, _: [slice(0, n)])
     penalised = fit(dense(seed, 6000 // cut, 784, 10), penalty="l2", n_jobs=1)
     yield "classes take short turns at the rows", penalised, (caches, "stretch", always(256))
@@ -48,6 +46,9 @@ def cases(seed: int, cut: int) -> Iterator[tuple]:
     yield "threads write far apart", few, (caches, "padded", lambda array: array)
     words = fit(scattered(seed, 50_000 // cut, 2**16, 40, 10), multi_class="joint")
     yield "a column's weights lie together", words, (FastSweeper, "_worth_turning", always(False))
+
+    images = partial(Perceptron().fit, *(part[:1000] for part in real.fashion()))
+    yield "weights start on cache lines", images, (caches, "aligned", lambda lines: lines)
 
     long = fit(
         (read(real.PUBLIC / "uci/banknote_authentication.csv"),),

@@ -250,6 +250,15 @@ def test_a_files_row_weights_count_on_a_cluster(novikoff, tmp_path, monkeypatch,
         assert np.ravel(spread[name]) == pytest.approx(np.ravel(here[name]), rel=0.2)
 
 
+@pytest.mark.parametrize("source", [[], ["--stream"], ["--scheduler", "local"]])
+def test_errors_count_by_the_weights_in_a_file_wherever_its_rows_are(novikoff, tmp_path, source):
+    rows = "0,n,{50}\n0,p,{3}\n1,p,{40}\n1,n,{4}\n"
+    (path := tmp_path / "counted.arff").write_text(
+        "@relation r\n@attribute a numeric\n@attribute class {n,p}\n@data\n" + rows
+    )
+    assert novikoff("fit", path, "--json", *source).json()["training_errors"] == 7
+
+
 def test_no_scheduler_and_no_dask(novikoff, examples, monkeypatch):
     monkeypatch.setattr("novikoff.tables.cluster.CONNECT_SECONDS", 0.2)
     command = ["fit", examples / "book.dat", "--scheduler"]

@@ -13,7 +13,9 @@ from novikoff.engine import code_cache, jit
 from novikoff.engine.simd.instructions import (
     WIDTH,
     add_scaled,
+    either,
     every,
+    larger,
     like,
     load_first,
     prefetch,
@@ -179,7 +181,7 @@ def every_instruction(values, counts, out):
     store(out, 1, add_scaled(add_scaled(zeros(), load_first(values, 2, 3), 2.0), zeros(), 1.0))
     result = like(0.5, counts)
     for j in every(4):
-        result += smaller(values[j], 2.0)
+        result += smaller(values[j], 2.0) + either(values[j] > 1, larger(values[j], 2.5), 10.0)
     return total(result)
 
 
@@ -188,7 +190,7 @@ def test_each_instruction_compiles_to_what_its_python_says():
     for function in every_instruction, every_instruction.py_func:
         values, counts, out = np.arange(6.0), np.array([4, 5]), np.full(WIDTH + 2, -1.0)
         results.append((function(values, counts, out), counts.tolist(), out.tolist()))
-    expected = 5, [4, 5], [-1, 4, 6, 8, *[0] * (WIDTH - 3), -1]
+    expected = 30.5, [4, 5], [-1, 4, 6, 8, *[0] * (WIDTH - 3), -1]
     assert results == [expected, expected]
 
 

@@ -202,8 +202,9 @@ def _complete_figures(result: "Fit", data: Any, rows: Any) -> None:
     from novikoff.evaluate.deciding_columns import deciding_columns
     from novikoff.model.confusion import evaluate
 
-    weighted = "weights" in data.options or getattr(data, "weights", None) is not None
-    if weighted and not result.spot_check:  # the fit's own rows have the class weights too
+    # A stream's weights may begin in any block. The fit's own rows have the class weights too.
+    unweighted = isinstance(data, Dataset) and data.weights is None
+    if not (unweighted or result.separated_for_certain or result.spot_check):
         result.confusion = evaluate(result.model, Problem.of(rows).source, weighted=True)
     name = "cv" if result.cv else "test"
     if (held_out := getattr(result, name)) and isinstance(data, Dataset):

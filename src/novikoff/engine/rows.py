@@ -210,11 +210,11 @@ def _(rows: Any, i: int) -> None:
 
 
 @compiled
-def largest_squared_length(rows: Any, start: int, stop: int) -> float:
+def largest_squared_length(rows: Any, count: int) -> float:
     """Not finite if any value is not."""
     largest = faults = 0.0
-    for i in range(start, stop):
-        prefetch_row(rows, min(i + SCAN_AHEAD, stop - 1))
+    for i in range(count):
+        prefetch_row(rows, min(i + SCAN_AHEAD, count - 1))
         squared = squared_length(rows, i)
         largest = max(largest, squared)
         faults += 0.0 * squared

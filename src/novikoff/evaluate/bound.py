@@ -33,7 +33,7 @@ class Bound:
             "k*eta^2*R^2": updates * (self.step * self.radius) ** 2,
         }
 
-    def columns(self, fit: Fit, step: Step) -> dict[str, Any]:
+    def columns(self, step: Step) -> dict[str, Any]:
         """`sides`, for a line of a trace's table."""
         if step.update is None:
             return dict.fromkeys(self.sides(0, self.direction))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -149,9 +149,8 @@ class Sweeper:
     def _describe(self, whole: bool, radius: float | None) -> Data:
         block, rule, rows = self.block, self.rule, as_rows(self.block.X)
         # Scaled rows are known to be finite, and their rule has no use for a radius.
-        radius = (
-            radius or float(rule.relaxed) or math.sqrt(self._largest_squared_length(rows) + 1.0)
-        )
+        radius = radius or float(rule.relaxed)
+        radius = radius or math.sqrt(self._ready(largest_squared_length)(rows, len(block.y)) + 1.0)
         if not math.isfinite(radius):
             raise overflow(block.X, block.start)
         return Data(
@@ -167,9 +166,6 @@ class Sweeper:
             # Rows after an update are scored in vain, and most relaxed visits update.
             abreast=1 if rule.relaxed or jit.worth_interpreting(0) else records.ROWS_AT_ONCE,
         )
-
-    def _largest_squared_length(self, rows: Any) -> float:
-        return self._ready(largest_squared_length)(rows, 0, len(self.block.y))
 
     def _groups(self) -> list[SubproblemGroup]:
         """All subproblems together, unless the order follows each subproblem's own mistakes."""

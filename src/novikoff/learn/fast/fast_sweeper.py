@@ -11,7 +11,6 @@ from novikoff.data.matrix import is_sparse
 from novikoff.data.source import Array, Block
 from novikoff.engine import records, sweep
 from novikoff.engine.records import Data, Workspace
-from novikoff.engine.rows import largest_squared_length
 from novikoff.learn.fast import caches, screening
 from novikoff.learn.fast.class_groups import ClassGroup
 from novikoff.learn.fast.kept_scores import ScoreKeeper
@@ -113,15 +112,6 @@ class FastSweeper(Sweeper):
     def _signed_columns(self) -> Array:
         X, y = self.block.X, self.block.y
         return np.ascontiguousarray(np.vstack([X.T, np.ones(len(y))]) * (2.0 * y - 1))
-
-    def _largest_squared_length(self, rows: Any) -> float:
-        def largest(part: slice) -> float:
-            return largest_squared_length(rows, part.start, part.stop)
-
-        # One read of the rows is less work than a pass, so it takes more of them to repay a thread.
-        threads = self.threads if len(self.block.y) * self.row_bytes > 8 * LARGE_WORK else 1
-        found = in_parallel(largest, shares(len(self.block.y), threads))
-        return max(found) + 0.0 * sum(found)  # the last term keeps any NaN
 
     def _groups(self) -> list[Any]:
         run, X, count = self.run, self.block.X, len(self.run.state.subproblems)

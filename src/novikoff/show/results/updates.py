@@ -3,7 +3,6 @@
 Given a `Bound`, each update also shows the two sides of Novikoff's proof.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ MOST_JSON_WEIGHTS = 20_000_000  # more would take gigabytes as Python numbers
 
 
 def trace_fact(fit: Fit, data: Any, bound: Bound | str | None) -> Fact:
-    trace, numbers, more = fit.trace, numbering(data), _proof_columns(fit, bound)
+    trace, numbers, more = fit.trace, numbering(data), _proof_columns(bound)
     assert trace is not None
 
     def steps() -> list[dict[str, Any]]:
@@ -39,7 +38,7 @@ def trace_fact(fit: Fit, data: Any, bound: Bound | str | None) -> Fact:
 
 def write_trace(path: PathLike, fit: Fit, data: Any, bound: Bound | str | None) -> None:
     assert fit.trace is not None
-    fit.trace.to_csv(path, numbering(data), _proof_columns(fit, bound))
+    fit.trace.to_csv(path, numbering(data), _proof_columns(bound))
 
 
 def history_table(history: History) -> Table:
@@ -49,5 +48,5 @@ def history_table(history: History) -> Table:
     return Table("", [_("pass"), _("updates made"), _("errors left"), _("loss L(w, b)")], [*lines])
 
 
-def _proof_columns(fit: Fit, bound: Bound | str | None) -> More | None:
-    return partial(bound.columns, fit) if isinstance(bound, Bound) else None
+def _proof_columns(bound: Bound | str | None) -> More | None:
+    return bound.columns if isinstance(bound, Bound) else None
