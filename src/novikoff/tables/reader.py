@@ -33,6 +33,7 @@ class Reader(ABC):
     name: str
     file: Any = None  # the `PlainFile`, unless the data came from memory
     n_bytes: int = 0
+    n_rows: int  # of an array or a frame
     names: list[str]  # empty for sparse rows
     named: bool = False  # whether it has a header
     unnamed: Collection[int] = ()  # columns that were given the names x1, x2, ...
@@ -77,9 +78,13 @@ class Reader(ABC):
     def row_error(self, row: int, cause: str) -> InputError:
         return row_error(self.name, row, cause)
 
-    @abstractmethod
     def spans(self, n_bytes: int) -> Iterator[Span]:
-        """Pieces of about that size, in order."""
+        """Pieces of about that size, in order. A reader without `n_rows` must cut its own."""
+        row_bytes = self.n_bytes / max(self.n_rows, 1)
+        step = max(1, int(n_bytes / max(row_bytes, 1)))
+        for start in range(0, self.n_rows, step):
+            stop = min(start + step, self.n_rows)
+            yield Span(start, stop, start + 1, stop - start, int((stop - start) * row_bytes))
 
     @abstractmethod
     def table(self, span: Span) -> Table: ...
@@ -87,13 +92,6 @@ class Reader(ABC):
 
 def row_error(file: str, row: int, cause: str) -> InputError:
     return InputError(_("{file}, row {row}: {cause}").format(file=file, row=row, cause=cause))
-
-
-def row_spans(n_rows: int, row_bytes: float, n_bytes: int) -> Iterator[Span]:
-    step = max(1, int(n_bytes / max(row_bytes, 1)))
-    for start in range(0, n_rows, step):
-        stop = min(start + step, n_rows)
-        yield Span(start, stop, start + 1, stop - start, int((stop - start) * row_bytes))
 
 
 def too_long(number: object) -> str:

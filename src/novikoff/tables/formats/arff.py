@@ -63,11 +63,8 @@ class ArffReader(Reader):
                     statements.append((number, tokens[1:]))
                 elif statements:  # a long list of values may run on
                     statements[-1][1].extend(tokens)
-        raise InputError(
-            _("{file} is not whole ARFF: it needs @attribute lines and @data.").format(
-                file=self.name
-            )
-        )
+        message = _("{file} is not whole ARFF: it needs @attribute lines and @data.")
+        raise InputError(message.format(file=self.name))
 
     def _attribute(self, number: int, tokens: list[str]) -> Attribute:
         name, kind = _word(tokens[0]) if tokens else "", "".join(tokens[1:2]).lower()
@@ -105,18 +102,14 @@ class ArffReader(Reader):
         for number, line in enumerate(lines, span.first_row):
             if tokens := self._tokens(number, line):
                 if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-                    weights[len(rows)] = self._weight(number, tokens[-2])
+                    weights[number] = self._weight(number, tokens[-2])
                     del tokens[-3:]
                 rows.append(self._cells(number, tokens))
                 numbers.append(number)
         cells = zip(*rows, strict=True) if rows else [()] * len(self.names)
-        return Table.of_columns(
-            [self._column(at, tokens, numbers) for at, tokens in enumerate(cells)],
-            np.array(numbers, np.int64),
-            weights=np.array([weights.get(at, 1.0) for at in range(len(rows))])
-            if weights
-            else None,
-        )
+        columns = [self._column(at, tokens, numbers) for at, tokens in enumerate(cells)]
+        weighted = np.array([weights.get(number, 1.0) for number in numbers]) if weights else None
+        return Table.of_columns(columns, np.array(numbers, np.int64), weights=weighted)
 
     def _with_polars(self, data: bytes, span: Span) -> Table | None:
         """The rows as Polars reads them, if they are plain CSV and hold only what is declared."""

@@ -1,6 +1,6 @@
 """Arrays, sparse matrices and pandas data frames."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from novikoff.data.matrix import as_matrix, check_finite, is_sparse
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.features.table import Column, Table, past_exact, remainder
-from novikoff.tables.reader import Reader, Span, row_spans, too_long
+from novikoff.tables.reader import Reader, Span, too_long
 from novikoff.util.language import _
 from novikoff.util.wording import sentences
 
@@ -30,13 +30,9 @@ class ArrayReader(Reader):
         if fields and (array.ndim > 1 or any(array.dtype[field].shape for field in fields)):
             raise InputError(_("{file} holds nested records, not a table.").format(file=name))
         self.name_columns(fields, len(fields) if fields else array[0:1].size)
-        self.row_bytes = len(self.names) * (4 if array.dtype == np.float32 else 8)
-        self.n_bytes = self.n_rows * self.row_bytes
+        self.n_bytes = self.n_rows * len(self.names) * (4 if array.dtype == np.float32 else 8)
         self.label = None if y is None else Column.of_array(y)
         self.own_label = None if y is None else "label"
-
-    def spans(self, n_bytes: int) -> Iterator[Span]:
-        return row_spans(self.n_rows, self.row_bytes, n_bytes)
 
     def table(self, span: Span) -> Table:
         part, rows = self.load()[span.start : span.stop], span.rows()
@@ -55,15 +51,12 @@ class SparseReader(Reader):
     def __init__(self, name: str, X: Any, y: Array | None = None) -> None:
         self.name, self.X, self.names = name, as_matrix(X), []
         check_finite(self.X)
-        self.n_bytes = 12 * self.X.nnz
+        self.n_rows, self.n_bytes = self.X.shape[0], 12 * self.X.nnz
         if X.dtype.kind in "iu" and past_exact(self.X.data):
             for value in filter(remainder, X.tocsr().data.tolist()):
                 raise InputError(sentences(f"{name}:", too_long(value)))
         self.label = None if y is None else Column.of_array(y)
         self.own_label = None if y is None else "label"
-
-    def spans(self, n_bytes: int) -> Iterator[Span]:
-        return row_spans(self.X.shape[0], self.n_bytes / self.X.shape[0], n_bytes)
 
     def table(self, span: Span) -> Table:
         from scipy.sparse import csr_array
@@ -81,10 +74,7 @@ class PandasReader(Reader):
         named = any(isinstance(name, str) for name in frame.columns)
         self.name_columns([*map(str, frame.columns)] if named else None, frame.shape[1])
         self.decimal = decimal or decimal_mark(frame.head(100).to_numpy(object).flat)
-        self.n_bytes = 8 * frame.size
-
-    def spans(self, n_bytes: int) -> Iterator[Span]:
-        return row_spans(len(self.frame) if self.names else 0, 8 * len(self.names), n_bytes)
+        self.n_rows, self.n_bytes = len(frame) if self.names else 0, 8 * frame.size
 
     def table(self, span: Span) -> Table:
         part = self.frame.iloc[span.start : span.stop]
@@ -92,7 +82,7 @@ class PandasReader(Reader):
         return Table.of_columns(columns, span.rows())
 
 
-def memory_reader(data: Any) -> Reader:
-    if is_sparse(data):
-        return SparseReader(_("the matrix"), data)
-    return ArrayReader(_("the array"), partial(np.asarray, np.asarray(data)))
+def array_reader(name: str, X: Any, y: Array | None = None) -> Reader:
+    if is_sparse(X):
+        return SparseReader(name, X, y)
+    return ArrayReader(name, partial(np.asarray, np.asarray(X)), y)

@@ -16,7 +16,7 @@ from novikoff.errors import InputError
 from novikoff.features.polars_columns import polars_column
 from novikoff.features.table import Column, Table, past_exact
 from novikoff.tables.formats.plain_file import PlainFile
-from novikoff.tables.reader import Reader, Span, row_spans, unreadable
+from novikoff.tables.reader import Reader, Span, unreadable
 from novikoff.util.language import _
 
 SLICING = threading.Lock()  # a slice holds its whole row group in memory, and uses every core
@@ -170,15 +170,12 @@ class FrameReader(Reader):
                 frame = frame.with_columns(column).unnest(name, separator=".")
         return frame
 
-    def spans(self, n_bytes: int) -> Iterator[Span]:
-        return row_spans(self.n_rows, 8 * len(self.names), n_bytes)
-
     def table(self, span: Span) -> Table:
-        rows = np.arange(span.start, span.stop)
+        rows = span.rows() if self.rows is None else self.rows[span.start : span.stop]
         with polars_errors(self.name):
             with SLICING:
                 frame = self._flat(self.load().slice(span.start, len(rows)).collect())
-            return as_table(frame, rows + 1 if self.rows is None else self.rows[rows], self.decimal)
+            return as_table(frame, rows, self.decimal)
 
 
 def columnar_reader(file: PlainFile, kind: str, decimal: str | None) -> FrameReader:

@@ -1,5 +1,6 @@
 """JSON with an object for each row."""
 
+import json
 import re
 
 import numpy as np
@@ -20,9 +21,8 @@ def json_reader(file: PlainFile, decimal: str | None, training: bool) -> FrameRe
         data = re.sub(rb'(?<=[^\\]":) ?NaN(?=\s*[,}])', b"null", data)
     if data.lstrip().startswith(b"["):
         with polars_errors(file.name):
-            return FrameReader(
-                file.name, pl.read_json(data, infer_schema_length=None).lazy, decimal
-            )
+            frame = pl.read_json(data, infer_schema_length=None)
+        return FrameReader(file.name, frame.lazy, decimal)
     if training and _is_one_object(data):
         message = _(
             "{file} is one JSON object. Save an object for each row, as pandas does with "
@@ -48,7 +48,6 @@ def _is_one_object(data: bytes) -> bool:
 
 def _json_fault(name: str, lines: dict[int, bytes]) -> InputError | None:
     """Polars does not say which line is wrong."""
-    import json
 
     def refuse(constant: str) -> None:
         raise ValueError(_("{word} is not a JSON number").format(word=constant))

@@ -1,14 +1,17 @@
 """Which reader a file needs, told by what it holds rather than by its name.
 
-Each format's module is imported only when it is met, so that a small file is read at once.
+Polars and calamine are imported only for a file that needs them, so a small one is read at once.
 """
 
 import os
 import re
 from typing import Any
 
+from novikoff.data.matrix import is_sparse
 from novikoff.errors import InputError
+from novikoff.tables.formats import stored_arrays
 from novikoff.tables.formats.arff import ArffReader, is_arff
+from novikoff.tables.formats.arrays import PandasReader, array_reader
 from novikoff.tables.formats.delimited import DelimitedReader
 from novikoff.tables.formats.libsvm import LibsvmReader, is_libsvm
 from novikoff.tables.formats.plain_file import PlainFile, as_utf8, chunks_of, plain_file, spooled
@@ -78,9 +81,9 @@ def open_reader(source: Any, options: ReadOptions, like: Like | None = None) -> 
         reader = _file_reader(file := plain_file(source), options, like)
         reader.file = reader.file or file
         return reader
-    from novikoff.tables.formats.arrays import PandasReader, memory_reader
-
-    return PandasReader(source, options.decimal) if library == "pandas" else memory_reader(source)
+    if library == "pandas":
+        return PandasReader(source, options.decimal)
+    return array_reader(_("the matrix") if is_sparse(source) else _("the array"), source)
 
 
 def _file_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Reader:
@@ -101,14 +104,12 @@ def _file_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Re
             from novikoff.tables.formats.frames import columnar_reader
 
             return columnar_reader(file, kind, options.decimal)
-        case "npy" | "matlab" as kind:
-            from novikoff.tables.formats.stored_arrays import matlab_reader, npy_reader
-
-            return npy_reader(file) if kind == "npy" else matlab_reader(file, options)
+        case "npy":
+            return stored_arrays.npy_reader(file)
+        case "matlab":
+            return stored_arrays.matlab_reader(file, options)
         case "matrix market":
-            from novikoff.tables.formats.stored_arrays import matrix_market_reader
-
-            return matrix_market_reader(file, options)
+            return stored_arrays.matrix_market_reader(file, options)
         case kind:
             from novikoff.tables.formats.spss_stata_sas import statistics_reader
 
@@ -126,9 +127,8 @@ def _text_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Re
         reader = json_reader(file, options.decimal, training=like is None)
     elif kind == "text":
         dialect = sniff(file, head, options.separator)
-        reader = lines_reader(file, head, dialect, options, like) or DelimitedReader.of(
-            file, head, dialect, options, like
-        )
+        lines = lines_reader(file, head, dialect, options, like)
+        reader = lines or DelimitedReader.of(file, head, dialect, options, like)
     else:
         reader = ArffReader(file) if kind == "arff" else LibsvmReader(file)
     if options.encoding is None and not encoding.startswith("utf"):
@@ -165,9 +165,7 @@ def _zip_reader(file: PlainFile, options: ReadOptions, like: Like | None) -> Rea
 
                 return SheetReader(file, options, like, archive)
             if names and all(name.endswith(".npy") for name in names):
-                from novikoff.tables.formats.stored_arrays import npz_reader
-
-                return npz_reader(file, options)
+                return stored_arrays.npz_reader(file, options)
             if len(names) != 1 or names[0].lower().endswith(".zip"):
                 message = _("{file} holds {parts}. Unpack the one to be read.")
                 raise InputError(message.format(file=file.name, parts=listed(names)))

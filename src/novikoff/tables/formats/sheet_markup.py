@@ -27,8 +27,10 @@ class Markup:
     merged: list[Range] = field(default_factory=list)
 
 
-def markup_of(archive: ZipFile, sheet: str) -> Markup:
+def markup_of(archive: ZipFile | None, sheet: str) -> Markup:
     """What calamine does not tell: the hidden parts of ods and xlsx, and the merges of ods."""
+    if archive is None or "xl/workbook.bin" in archive.namelist():  # xls and xlsb have no XML
+        return Markup()
     if "content.xml" in archive.namelist():
         return _ods_markup(archive.read("content.xml"), sheet)
     return _xlsx_markup(archive, sheet)
@@ -106,9 +108,5 @@ def _area(places: Iterable[tuple[bytes, bytes]]) -> int:
     last, height = b"", 0
     for letters, number in places:
         last, height = max(last, letters.rjust(3, b"@")), max(height, int(number))
-    return height * _column(last)
-
-
-def _column(letters: bytes) -> int:
-    """1 for A, 27 for AA."""
-    return sum((letter - ord("@")) * 26**at for at, letter in enumerate(letters[::-1]))
+    # Column A is 1, and AA is 27.
+    return height * sum((letter - ord("@")) * 26**at for at, letter in enumerate(last[::-1]))

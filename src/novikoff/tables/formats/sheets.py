@@ -35,18 +35,13 @@ class SheetReader(Reader):
     ) -> None:
         """`archive` is the same file, opened, unless it is an xls."""
         self.name, self.n_bytes = file.name, file.size
-        parts = [] if archive is None else archive.namelist()
-        self.is_ods = "content.xml" in parts
+        self.is_ods = archive is not None and "content.xml" in archive.namelist()
         if archive is not None:
             check_extent(file.name, archive)
         try:
             with open(file.path, "rb") as stream:
                 sheet = self._sheet(CalamineWorkbook.from_filelike(stream), options.sheet)
-            markup = (
-                Markup()
-                if archive is None or "xl/workbook.bin" in parts
-                else markup_of(archive, sheet.name)
-            )
+            markup = markup_of(archive, sheet.name)
             merged = markup.merged if self.is_ods else sheet.merged_cell_ranges
             cells, (top, left) = sheet.to_python(), sheet.start or (0, 0)
         except InputError:
@@ -65,8 +60,7 @@ class SheetReader(Reader):
                 n,
             )
             self.note(note.format(n=n))
-        for note in self._on_hidden(markup, cells, top, left):
-            self.note(note)
+        self._note_hidden(markup, cells, top, left)
 
     def _sheet(self, book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
         """The one that is wanted, or else the first visible one that holds a table."""
@@ -84,25 +78,23 @@ class SheetReader(Reader):
         if not sheets:
             message = _("Sheet {sheet} of {file} is empty.")
             raise InputError(message.format(sheet=wanted, file=self.name))
-        chosen = next(filter(_is_table, sheets), sheets[0]) if len(sheets) > 1 else sheets[0]
+        chosen = next(filter(_is_table, sheets), sheets[0])
         if others := [sheet.name for sheet in sheets if sheet is not chosen]:
             note = _("Read the sheet {sheet}, not {others}; --sheet picks another.")
             self.note(note.format(sheet=chosen.name, others=listed(others)))
         return chosen
 
-    def _on_hidden(
-        self, markup: Markup, cells: list[list[Any]], top: int, left: int
-    ) -> Iterator[str]:
+    def _note_hidden(self, markup: Markup, cells: list[list[Any]], top: int, left: int) -> None:
         """A filter hides rows without deleting them, so they are data that the user cannot see."""
         first = self.layout.start - 1 - top
         rows = [at for run in markup.hidden_rows for at in _within(run, top, len(cells))]
         if rows := [top + at + 1 for at in rows if at >= first and _has_content(cells[at])]:
             note = _("Read {rows}, which the sheet hides. Delete any that are not data.")
-            yield note.format(rows=rows_named(rows))
+            self.note(note.format(rows=rows_named(rows)))
         columns = [at for run in markup.hidden_columns for at in _within(run, left, len(cells[0]))]
         if columns := [at for at in columns if _has_content(row[at] for row in cells[first:])]:
             note = _("Read {columns}, which the sheet hides; --drop leaves a column out.")
-            yield note.format(columns=listed([self.title(at) for at in columns]))
+            self.note(note.format(columns=listed([self.title(at) for at in columns])))
 
     def spans(self, n_bytes: int) -> Iterator[Span]:
         yield Span(0, len(self.rows), 1, len(self.rows), self.n_bytes)

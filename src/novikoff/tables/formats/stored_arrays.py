@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.matrix import is_sparse
+from novikoff.data.matrix import dense, is_sparse
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.tables.formats import isolation
-from novikoff.tables.formats.arrays import ArrayReader, SparseReader
+from novikoff.tables.formats.arrays import ArrayReader, SparseReader, array_reader
 from novikoff.tables.formats.plain_file import PlainFile
 from novikoff.tables.read_options import ReadOptions, pick
 from novikoff.tables.reader import Reader
@@ -109,9 +109,7 @@ def _chosen(file: str, arrays: dict[str, Any], options: ReadOptions) -> Reader:
     name = _table_name(file, arrays, options.sheet)
     X = arrays.pop(name)
     y = None if options.labels is not None else _labels_name(file, arrays, name, X.shape)
-    labels = None if y is None else arrays.pop(y)
-    if labels is not None:
-        labels = (labels.toarray() if is_sparse(labels) else labels).ravel()
+    labels = None if y is None else dense(arrays.pop(y)).ravel()
     notes = []
     if labels is not None and len(labels) != X.shape[0]:
         X = X.T
@@ -120,11 +118,7 @@ def _chosen(file: str, arrays: dict[str, Any], options: ReadOptions) -> Reader:
     if unused := [other for other, array in arrays.items() if prod(array.shape) > 1]:
         note = _("Read {arrays}, not {others}; --sheet picks another array.")
         notes.append(note.format(arrays=listed([name, y] if y else [name]), others=listed(unused)))
-    reader: Reader = (
-        SparseReader(file, X, labels)
-        if is_sparse(X)
-        else ArrayReader(file, partial(np.asarray, X), labels)
-    )
+    reader = array_reader(file, X, labels)
     reader.notes = notes
     return reader
 

@@ -109,12 +109,10 @@ def folder_reader(source: Any, options: ReadOptions, like: Like | None) -> Reade
     root = Path(source).expanduser().resolve()
     found = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
     paths = [path for path in found if not any(part.startswith(".") for part in path.parts)]
-    labelled, loose = (
-        [p for p in paths if (len(p.parts) > 1) == nested] for nested in (True, False)
-    )
-    if not (labelled or (loose and like)) or any(
-        p.suffix.lower() in TABLES for p in labelled or loose
-    ):
+    labelled = [path for path in paths if len(path.parts) > 1]
+    loose = [path for path in paths if len(path.parts) == 1]
+    has_tables = any(path.suffix.lower() in TABLES for path in labelled or loose)
+    if has_tables or not (labelled or (loose and like)):
         message = _(
             "{file} is a folder. Name a file in it, or give it a folder of texts for each class."
         )

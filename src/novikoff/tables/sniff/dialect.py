@@ -71,10 +71,11 @@ class Dialect(NamedTuple):
                 number += len(record)
                 record.clear()
         except csv.Error as error:
-            if file is not None and (len(record) > 1 or not error.args):
-                raise row_error(file, number, _("a quotation mark is never closed.")) from None
-            if file is not None:
+            if len(record) > 1 or not error.args:
+                cause = _("a quotation mark is never closed.")
+            else:
                 cause = _("a line break stands inside a cell that is not in quotation marks.")
+            if file is not None:
                 raise row_error(file, number, cause) from None
 
 
@@ -190,7 +191,7 @@ def _quote(file: PlainFile, dialect: Dialect, lines: list[str]) -> str:
     strays, n_long_cells = [], 0
     for start, line, following in islice(_odd_lines(file, quote), MOST_OPEN_CELLS):
         if unclosed.search(whole.sub("", line)) and not line.startswith("# "):
-            if is_row(line) and (following is None or is_row(following)):
+            if is_row(line) and (not following or is_row(following.rstrip("\r\n"))):
                 strays.append(start)
             else:
                 n_long_cells += 1
@@ -203,7 +204,7 @@ def _quote(file: PlainFile, dialect: Dialect, lines: list[str]) -> str:
     raise row_error(file.name, row, _("a quotation mark is never closed."))
 
 
-def _odd_lines(file: PlainFile, quote: str) -> Iterator[tuple[int, str, str | None]]:
+def _odd_lines(file: PlainFile, quote: str) -> Iterator[tuple[int, str, str]]:
     """Where each line with an odd number of the mark starts, that line, and any next one."""
     with open(file.path, "rb") as stream, open(file.path, "rb") as other:
         start = 0
@@ -214,12 +215,6 @@ def _odd_lines(file: PlainFile, quote: str) -> Iterator[tuple[int, str, str | No
                 marks = np.diff(np.searchsorted(np.flatnonzero(codes == ord(quote)), starts))
                 for at in np.flatnonzero(marks % 2).tolist():
                     other.seek(place := start + int(starts[at]))
-                    line, following = (
-                        other.readline().decode("utf-8-sig", "replace") for _n in range(2)
-                    )
-                    yield (
-                        place,
-                        line.rstrip("\r\n"),
-                        following.rstrip("\r\n") if following else None,
-                    )
+                    line = other.readline().decode("utf-8-sig", "replace")
+                    yield place, line.rstrip("\r\n"), other.readline().decode(errors="replace")
             start += len(data)
