@@ -67,7 +67,7 @@ def _load_matrix(file: PlainFile) -> Any:
         n_rows, _width, n_values = mminfo(stream)[:3]
     check_memory(file.name, 24 * (n_rows + n_values), _(SAVE_TO_STREAM))
     with open(file.path, "rb") as stream:
-        return mmread(stream)
+        return mmread(stream, spmatrix=False)
 
 
 def matlab_reader(file: PlainFile, options: ReadOptions) -> Reader:
@@ -82,7 +82,7 @@ def _load_matlab(file: PlainFile) -> dict[str, Any]:
 
     shapes = [shape for _name, shape, kind in whosmat(file.path) if kind != "sparse"]
     check_memory(file.name, 8 * sum(map(prod, shapes)), _(SAVE_TO_STREAM))
-    return dict(_matlab_arrays(loadmat(file.path, appendmat=False)))
+    return dict(_matlab_arrays(loadmat(file.path, appendmat=False, spmatrix=False)))
 
 
 def _matlab_arrays(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:
