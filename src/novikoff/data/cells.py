@@ -18,9 +18,9 @@ MISSING = {
 # Among numbers these mean nothing. Among words they may be a category or a label.
 NO_NUMBER = MISSING | {"-", "--", "—", "–", ".", "none", "missing"}
 LONGEST_MARK = max(map(len, NO_NUMBER))
-LONGEST_KEYWORD = len("infinity")
 STOPS = (".", "。")
 TRUTHS = {"true": True, "false": False}
+DATE_ORDERS = YEAR_FIRST, DAY_FIRST, MONTH_FIRST = "year first", "day first", "month first"
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -81,12 +81,7 @@ def parse(cell: Any, decimal: str | None = "point") -> Value | None:
         return cell
     if isinstance(cell, int | float):
         return float(cell) if cell == cell else None
-    if (
-        len(text := cell.strip() if type(cell) is str else as_text(cell)) > LONGEST_KEYWORD
-        and text[0].isalpha()
-        and "$" not in text[1:3]
-    ):
-        return text
+    text = as_text(cell)
     if PLAIN.fullmatch(text) and (decimal != "comma" or "." not in text):
         return float(text)
     folded = key(text)
@@ -241,13 +236,3 @@ class Lookup:
         """Where the value is among them, or -1."""
         at = self.spelt.get(text := spelling(value))
         return self._places.get(self._key(text), -1) if at is None else at
-
-
-def in_order(keys: Iterable[Key]) -> list[Key]:
-    """Numbers first, and then words whatever their case."""
-
-    def rank(found: Key) -> tuple[bool, Key, str]:
-        loose = value_key(found)
-        return isinstance(loose, str), loose, str(found)
-
-    return sorted(keys, key=rank)

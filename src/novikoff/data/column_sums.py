@@ -31,22 +31,18 @@ class ColumnSums:
         self.counts += len(values)
         self.weights += total
         self.total_weight += total
-        self.firsts = np.where(np.isnan(self.firsts), values[0], self.firsts)
+        firsts = values[0].copy()
         if len(gapped := np.flatnonzero(np.isnan(sums))):
             cells = values.take(gapped, axis=1)
             gaps = np.isnan(cells)
             self.counts[gapped] -= gaps.sum(axis=0)
             self.weights[gapped] -= weighted(gaps).sum(axis=0)
             sums[gapped] = _running(self.sums[gapped], weighted(np.where(gaps, 0, cells)))
-            firsts = cells[gaps.argmin(axis=0), np.arange(len(gapped))]
-            self.firsts[gapped] = np.where(
-                np.isnan(self.firsts[gapped]), firsts, self.firsts[gapped]
-            )
-        self.sums = sums
+            firsts[gapped] = values[gaps.argmin(axis=0), gapped]
+        self.sums, self.firsts = sums, np.where(np.isnan(self.firsts), firsts, self.firsts)
         if self.spread:
-            self.squares = _running(
-                self.squares, weighted(np.nan_to_num(values - self.firsts) ** 2)
-            )
+            squares = np.nan_to_num(values - self.firsts) ** 2
+            self.squares = _running(self.squares, weighted(squares))
 
     def means(self) -> Array:
         return self.sums / np.where(self.counts > 0, self.weights, 1)

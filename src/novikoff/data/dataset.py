@@ -147,12 +147,12 @@ class Dataset(Account):
     def _part(self, rows: Array) -> Dataset:
         taken = {name: v[rows] for name in BY_ROW if (v := getattr(self, name)) is not None}
         flags = {c.name: at.stop - 1 for c, at in self.preparation.places() if c.flags_gaps}
-        filled = {name: n for name, at in flags.items() if (n := (taken["X"][:, [at]] != 0).sum())}
+        filled = {name: int((taken["X"][:, [at]] != 0).sum()) for name, at in flags.items()}
         return replace(
             self,
             **taken,
             n_rows=len(rows),
-            filled={name: int(n) for name, n in filled.items()},
+            filled={name: n for name, n in filled.items() if n},
             texts={name: cells[rows] for name, cells in self.texts.items()},
         )
 

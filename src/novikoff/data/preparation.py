@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -12,6 +11,7 @@ import numpy as np
 
 from novikoff.data.cells import Lookup
 from novikoff.data.matrix import is_sparse, side_by_side, unit_rows
+from novikoff.data.preparation_checks import faulty_field
 from novikoff.data.prepared_rows import unmarked
 from novikoff.data.source import Array, Matrix
 from novikoff.errors import InputError
@@ -24,7 +24,6 @@ OPTIONAL = (
     *("words", "rarities", "pairs", "dates", "flags_gaps"),
     *("na", "keep_case", "codes", "spellings", "normalize"),
 )
-DATE_ORDERS = YEAR_FIRST, DAY_FIRST, MONTH_FIRST = "year first", "day first", "month first"
 X0 = "x0"
 LOG_DIGITS = 6  # of logarithms, whose last bits differ between machines
 LEAST_PAIR_ROWS = 2  # a pair of words that one row has could only name that row
@@ -69,10 +68,7 @@ class SparseScales(Sequence[float]):
         return self.take(np.array(range(self.width)[at], np.int64)).tolist()
 
     def __iter__(self) -> Iterator[float]:
-        scales = [1.0] * self.width
-        for at, value in zip(self.used.tolist(), self.values.tolist(), strict=True):
-            scales[at] = value
-        return iter(scales)
+        return iter(np.asarray(self).tolist())
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         scales = np.ones(self.width, dtype)
@@ -96,16 +92,6 @@ class SparseScales(Sequence[float]):
         if self.width - len(self.used) <= max(MOST_UNUSED_STORED, len(self.used)):
             return list(self)
         return {"columns": self.used.tolist(), "values": self.values.tolist()}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any], width: int) -> SparseScales | None:
-        """None if they are damaged."""
-        used, values = tuple(stored["columns"]), tuple(stored["values"])
-        if not (_all(used, int) and _all(values, float, int) and len(used) == len(values)):
-            return None
-        if min(values, default=1) <= 0 or np.diff([-1, *used, width]).min() <= 0:
-            return None
-        return cls(width, np.array(used, np.int64), np.array(values, np.float64))
 
 
 def scales_at(scales: Sequence[float], columns: Array) -> Array:
@@ -321,10 +307,14 @@ class Preparation:
         try:
             inputs = tuple(Input(**_with_tuples(column)) for column in stored["inputs"])
             given: dict[str, Any] = _with_tuples(stored) | {"inputs": inputs}
-            if isinstance(scales := given.get("scales"), dict):
-                given["scales"] = SparseScales.from_json(scales, given["n_features"]) or scales
-            preparation = cls(**given)
-            fault = _faulty_field(preparation, stored)
+            missing = {field.name for field in fields(cls)} - {*stored, *OPTIONAL}
+            fault = faulty_field(cls(**given), missing)
+            if not fault and isinstance(scales := given["scales"], dict):
+                used, values = (
+                    np.array(scales["columns"], np.int64),
+                    np.array(scales["values"], float),
+                )
+                given["scales"] = SparseScales(given["n_features"], used, values)
         except (TypeError, KeyError, AttributeError, OverflowError):
             message = _(
                 "The stored preparation of the columns is damaged: a field is missing, unknown or "
@@ -334,7 +324,7 @@ class Preparation:
         if fault:
             message = _('The stored preparation of the columns is damaged: "{field}" is wrong.')
             raise InputError(message.format(field=fault))
-        return preparation
+        return cls(**given)
 
 
 def _plus(X: Matrix, row: Array) -> Matrix:
@@ -356,59 +346,3 @@ def _stored(record: Input | Preparation) -> dict[str, Any]:
 
 def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
     return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-
-
-def _all(values: Any, *kinds: type) -> bool:
-    return isinstance(values, tuple) and all(
-        type(value) in kinds and (not isinstance(value, float) or math.isfinite(value))
-        for value in values
-    )
-
-
-def _sound_input(column: Input) -> bool:
-    if not _all((column.pairs, column.flags_gaps), bool):
-        return False
-    if column.dates is not None and not (column.dates in DATE_ORDERS and column.holds_numbers):
-        return False
-    if column.words is not None:
-        return (
-            column.categories is None
-            and not column.flags_gaps
-            and _all(column.words, str)
-            and _all(column.rarities, float, int)
-            and 0 < len({*column.words}) == len(column.words) == len(column.rarities or ())
-            and min(column.rarities or ()) > 0
-        )
-    if column.categories is None:
-        return _all((column.fill,), float, int, type(None))
-    return _all(column.categories, str) and column.fill in (*column.categories, "")
-
-
-def _faulty_field(found: Preparation, stored: dict[str, Any]) -> str | None:
-    def per_feature(values: Any) -> bool:
-        return values is None or (_all(values, float, int) and len(values) == found.n_features)
-
-    known = set(found.columns)
-    sound = {
-        "n_features": type(found.n_features) is int and 0 < found.n_features < 2**31,
-        "first_index": _all((found.first_index,), int) and found.first_index in (0, 1),
-        "columns": _all(found.columns, str),
-        "target": _all((found.target,), str, type(None)),
-        "id_column": _all((found.id_column,), str, type(None)),
-        "named": type(found.named) is bool,
-        "inputs": all(column.name in known and _sound_input(column) for column in found.inputs)
-        and (not found.inputs or len(found.feature_names) == found.n_features),
-        "positive": _all((found.positive,), int, bool, str, type(None)),
-        "only": found.only is None or _all(found.only, int, bool, str),
-        "centres": per_feature(found.centres),
-        "scales": isinstance(found.scales, SparseScales)
-        or (per_feature(found.scales) and all(scale > 0 for scale in found.scales or ())),
-        "na": found.na is None or _all(found.na, str),
-        "keep_case": _all(found.keep_case, str),
-        "codes": _all(found.codes, str),
-        "spellings": _all(found.spellings, str),
-        "normalize": type(found.normalize) is bool or found.normalize == X0,
-    }
-    return next(
-        (name for name in sound if not sound[name] or name not in {*stored, *OPTIONAL}), None
-    )

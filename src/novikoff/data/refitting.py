@@ -86,13 +86,10 @@ def _categories(column: Input, part: Matrix, times: Array) -> tuple[Input, Matri
         rows = np.append(rows, np.flatnonzero(gaps))
         places = np.append(places, np.full(gaps.sum(), len(used)))
         used = np.append(used, len(names))
+    shape = len(codes), len(used)
     if is_sparse(part):
-        return (
-            column,
-            type(part)((np.ones(len(rows)), (rows, places)), (len(codes), len(used))),
-            used,
-        )
-    part = np.zeros((len(codes), len(used)))
+        return column, type(part)((np.ones(len(rows)), (rows, places)), shape), used
+    part = np.zeros(shape)
     part[rows, places] = 1
     return column, part, used
 

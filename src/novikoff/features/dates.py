@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import Any
 
-from novikoff.data.cells import key, spelling
-from novikoff.data.preparation import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
+from novikoff.data.cells import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, key, spelling
 from novikoff.errors import InputError
 from novikoff.util.language import _
 

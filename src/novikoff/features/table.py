@@ -127,10 +127,8 @@ class Column:
 
 
 def past_exact(values: Array) -> bool:
-    """Whether a float may have rounded any whole number among these."""
-    highest, lowest = values.max(initial=0), values.min(initial=0)
-    if highest != highest:  # these pass over gaps, but take longer
-        highest, lowest = np.fmax.reduce(values, None), np.fmin.reduce(values, None)
+    """Whether a float may have rounded any whole number among these. Gaps are passed over."""
+    highest, lowest = (end.reduce(values, None, initial=0) for end in (np.fmax, np.fmin))
     return bool(max(float(highest), -float(lowest)) >= EXACT_WHOLE)
 
 

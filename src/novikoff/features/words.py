@@ -78,8 +78,6 @@ class Terms(NamedTuple):
         if shapes not in column.cache:
             column.cache[shapes] = _split([*(column.cells or ()), ""], shapes)
         terms = column.cache[shapes]
-        if np.array_equal(column.values, np.arange(len(terms.starts) - 2)):
-            return terms._replace(starts=terms.starts[:-1])
         places, starts = _ranges(terms.starts[:-1][column.values], terms.starts[1:][column.values])
         return terms._replace(numbers=terms.numbers[places], starts=starts)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.cells import Lookup, as_code, has_codes, value_key
-from novikoff.data.preparation import DAY_FIRST, MONTH_FIRST, Preparation
+from novikoff.data.cells import DAY_FIRST, MONTH_FIRST, Lookup, as_code, has_codes, value_key
+from novikoff.data.preparation import Preparation
 from novikoff.features.table import Column
 from novikoff.tables.fitting import n_missing, rounded_columns
 from novikoff.tables.plan import Plan

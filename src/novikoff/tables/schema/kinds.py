@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from itertools import islice
 
-from novikoff.data.cells import NO_NUMBER, is_number, is_stray, key, parse
-from novikoff.data.preparation import DAY_FIRST
+from novikoff.data.cells import DAY_FIRST, NO_NUMBER, is_number, is_stray, key, parse
 from novikoff.features.dates import DATE, days
 from novikoff.tables.schema.profile import Profile
 from novikoff.tables.schema.tally import Tally
@@ -86,7 +84,7 @@ def _meant_as_numbers(tally: Tally, words: list[str], sample: list[str]) -> bool
         return True
     if _share(sample, lambda word: QUANTITY.fullmatch(key(word))) > 0.9:
         return n_numbers >= n_words or len(tally.counts) > min(10, tally.total() / 2)
-    lettered = sum(1 for _word in islice((w for w in words if w[0].isalpha()), MANY_VALUES + 1))
+    lettered = sum(word[0].isalpha() for word in words)
     are_codes = lettered > MANY_VALUES and 10 * n_words > n_numbers  # such as tickets
     return n_numbers >= n_words and not are_codes
 

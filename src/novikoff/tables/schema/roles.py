@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from novikoff.data.cells import name_key
-from novikoff.data.preparation import YEAR_FIRST, Input
+from novikoff.data.cells import YEAR_FIRST, name_key
+from novikoff.data.preparation import Input
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.features.table import Column, Table

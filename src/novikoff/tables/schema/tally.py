@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.data.cells import STOPS, Code, GapMarks, Key, Likeness, in_order, tidy, value_key
+from novikoff.data.cells import STOPS, Code, GapMarks, Key, Likeness, tidy, value_key
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.features.table import Column
@@ -70,11 +70,10 @@ class Tally:
     def spellings(self) -> dict[Key, list[str]]:
         """The values in order, each with its spellings, the commonest first."""
         found: defaultdict[Key, list[str]] = defaultdict(list)
-        for text in sorted(
-            self.counts.keys() - self.gaps, key=lambda t: (-self.counts[t], len(t), t)
-        ):
+        texts = self.counts.keys() - self.gaps
+        for text in sorted(texts, key=lambda text: (-self.counts[text], len(text), text)):
             found[self.likeness.coded_key(text)].append(text)
-        return {key: found[key] for key in in_order(found)}
+        return {key: found[key] for key in sorted(found, key=_rank)}
 
     def __len__(self) -> int:
         return len(self.spellings)
@@ -144,6 +143,12 @@ class Tally:
             if any(len(code) == 2 for code in codes) or 2 * acronyms > len(self):
                 return mark
         return None
+
+
+def _rank(key: Key) -> tuple[bool, Key, str]:
+    """Numbers come first, and then words whatever their case."""
+    loose = value_key(key)
+    return isinstance(loose, str), loose, str(key)
 
 
 def check_spellings(file: str, tallies: dict[str, Tally], case: bool, marks: bool) -> None:
