@@ -108,6 +108,8 @@ def test_a_parser_that_dies_or_fails_gives_a_message(saved, load, cause):
 def test_matrix_market(tmp_path):
     io.mmwrite(tmp_path / "x.mtx", sparse.coo_array(POINTS))
     assert np.array_equal(read(tmp_path / "x.mtx", labels=LABELS).X.toarray(), POINTS)
+    with pytest.raises(InputError, match="sparse rows with no labels"):
+        read(tmp_path / "x.mtx")
 
 
 def test_other_arrays_are_named_and_can_be_chosen(tmp_path):

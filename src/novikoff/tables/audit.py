@@ -34,9 +34,8 @@ def preparation_fault(paths: Any, like: Any, **options: Any) -> str | None:
     else:
         derived = fitting.fitted(stored, inputs, profile, flag_gaps=False)
         for at, ours, theirs in zip(inputs, derived.inputs, stored.inputs, strict=False):
-            if fault := _input_fault(
-                stored, ours, theirs, fitting.n_missing(profile, at, ours) > 0
-            ):
+            has_gaps = fitting.n_missing(profile, at, ours) > 0
+            if fault := _input_fault(stored, ours, theirs, has_gaps):
                 return fault.format(column=theirs.name)
     exact = bool(stored.normalize) or not fitting.rounded_columns(stored, [*inputs], profile)
     if stored.centres is None and stored.scales is None and exact:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.data.preparation import Input, Preparation, SparseScales
+from novikoff.data.preparation import X0, Input, Preparation, SparseScales
 from novikoff.errors import InputError
 from novikoff.features.encoding import cell_name
 from novikoff.tables.schema.profile import Profile
@@ -42,25 +42,23 @@ def fitted(
         if at in inputs and inputs[at].holds_numbers:
             raise _too_large(inputs[at].name)
     found = {at: _input(profile, at, column, means[at], flag_gaps) for at, column in inputs.items()}
-    widths = [column.width for column in found.values()]
+    width = sum(column.width for column in found.values()) + (base.normalize == X0)
+    new = replace(base, n_features=width, inputs=(*found.values(),), centres=None, scales=None)
 
     def laid_out(values: dict[int, float], others: float) -> tuple[float, ...]:
         """Only numbers are moved or scaled."""
-        features = np.full(sum(widths), others)
-        for at, start in zip(found, np.cumsum([0, *widths]).tolist(), strict=False):
-            features[start] = values.get(at, others) if found[at].holds_numbers else others
+        plain = new.before_normalizing()
+        features = np.full(plain.n_features, others)
+        for at, (column, place) in zip(found, plain.places(), strict=True):
+            features[place.start] = values.get(at, others) if column.holds_numbers else others
         return tuple(features.tolist())
 
-    centres = scales = None
     if profile.spread:
-        own_centres, own_scales = (dict(enumerate(part)) for part in sums.centres_and_scales())
-        centres, scales = laid_out(own_centres, 0.0), laid_out(own_scales, 1.0)
-    elif profile.origins() and not base.normalize:
-        centres = origins if any(origins := laid_out(profile.origins(), 0.0)) else None
-    width = sum(widths) + (base.normalize == "x0")
-    return replace(
-        base, n_features=width, inputs=(*found.values(),), centres=centres, scales=scales
-    )
+        centres, scales = (dict(enumerate(part)) for part in sums.centres_and_scales())
+        return replace(new, centres=laid_out(centres, 0.0), scales=laid_out(scales, 1.0))
+    if not base.normalize and any(origins := laid_out(profile.origins(), 0.0)):
+        return replace(new, centres=origins)
+    return new
 
 
 def _input(profile: Profile, at: int, column: Input, mean: float, flag_gaps: bool) -> Input:
@@ -88,7 +86,7 @@ def _fitted_sparse(base: Preparation, profile: Profile) -> Preparation:
     """Columns are scaled but not centred, since that would fill them."""
     if not base.n_features:
         first = int(profile.lowest > 0)
-        width = max(1, profile.highest + 1 - first) + (base.normalize == "x0")
+        width = max(1, profile.highest + 1 - first) + (base.normalize == X0)
         base = replace(base, n_features=width, first_index=first)
     if not profile.spread:
         return base
@@ -139,9 +137,9 @@ def extended(old: Preparation, columns: Sequence[int], profile: Profile) -> Prep
 
     if old.inputs and columns:
         inputs = tuple(map(grown, columns, old.inputs))
-        width = sum(column.width for column in inputs) + (old.normalize == "x0")
+        width = sum(column.width for column in inputs) + (old.normalize == X0)
     else:  # only a model of a sparse file can take further columns
-        inputs, room = old.inputs, profile.highest + 1 - old.first_index + (old.normalize == "x0")
+        inputs, room = old.inputs, profile.highest + 1 - old.first_index + (old.normalize == X0)
         width = max(old.n_features, room) if old.target and not old.inputs else old.n_features
     new = replace(old, inputs=inputs, n_features=width)
 

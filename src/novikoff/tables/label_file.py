@@ -34,9 +34,8 @@ class LabelFile:
             self.column = _along_row(table, filled)
         elif options.target is None and _is_one_hot(table, filled):
             codes = table.numbers[:, filled].argmax(axis=1)
-            self.column = Column(
-                codes, [reader.names[at] if reader.named else n for n, at in enumerate(filled)]
-            )
+            classes = [reader.names[at] if reader.named else n for n, at in enumerate(filled)]
+            self.column = Column(codes, classes)
         else:
             at = _label_position(reader, table, filled, options)
             self.column = table.column(at)

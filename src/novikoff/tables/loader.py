@@ -13,7 +13,7 @@ from novikoff.errors import InputError
 from novikoff.features.table import Table
 from novikoff.tables.formats.opening import open_reader
 from novikoff.tables.label_file import LabelFile
-from novikoff.tables.read_options import EARLIER, Like, ReadOptions, find_name, pick
+from novikoff.tables.read_options import EARLIER, Like, ReadOptions, find_name, pick, pick_all
 from novikoff.tables.reader import Reader, Span
 from novikoff.util.language import _
 from novikoff.util.threads import in_order_on_threads
@@ -50,7 +50,9 @@ class TableLoader:
             reader.every_row = self.every_row
         self.label_file = None if options.labels is None else LabelFile(options, first, self._count)
         self.head, self.expansion = self._head()
-        self.weights = None
+        self.weights = self.groups = None  # their columns
+        if options.groups is not None and not first.sparse:
+            self.groups = pick(options.groups, first.names, "--groups")
         if options.weights is not None and like is not None:
             self.weights = _weights_column(first, options.weights, like.preparation)
         elif options.weights is not None and not first.sparse:
@@ -74,7 +76,11 @@ class TableLoader:
         """How much smaller a piece of sentences must be: its features take thrice its bytes."""
         return 3 if self.head.worded and self.expansion < 0.5 and not self.earlier else 1
 
-    def keep_spelling(self, columns: Collection[int]) -> bool:
+    def columns(self, option: str) -> list[int]:
+        """Those that an option such as `drop` names."""
+        return pick_all(getattr(self.options, option), self.first.names, f"--{option}")
+
+    def keep_spelling(self, columns: Collection[int | None]) -> bool:
         """Have these columns' numerals handed over digit for digit. True if they were not."""
         changed = [reader for reader in self.readers if {*columns} & {*reader.floats}]
         for reader in changed:

@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data.cells import DAY_FIRST, MONTH_FIRST, Lookup, as_code, has_codes, value_key
+from novikoff.data.cells import (
+    DAY_FIRST,
+    MONTH_FIRST,
+    YEAR_FIRST,
+    Lookup,
+    as_code,
+    has_codes,
+    value_key,
+)
 from novikoff.data.preparation import Preparation
-from novikoff.features.table import Column
 from novikoff.tables.fitting import n_missing, rounded_columns
 from novikoff.tables.plan import Plan
-from novikoff.tables.schema.classes import class_codes
+from novikoff.tables.schema.classes import new_labels
 from novikoff.tables.schema.kinds import is_open_ended
 from novikoff.tables.schema.roles import AN_ID, COPY, EMPTY, NAMES, ROW_NUMBERS
 from novikoff.tables.schema.tally import Tally
@@ -22,6 +29,7 @@ from novikoff.util.wording import listed, quoted, rows_named
 SPELT_OUT = 3  # cases of one kind; the rest share a sentence
 KEPT_BY = {**dict.fromkeys((ROW_NUMBERS, AN_ID, COPY), "--features"), NAMES: "--categorical"}
 READ_AS_DATES = {
+    YEAR_FIRST: N_("Read {columns} as dates, in days since 1970."),
     DAY_FIRST: N_("Read {columns} as dates with the day first, in days since 1970."),
     MONTH_FIRST: N_("Read {columns} as dates with the month first, in days since 1970."),
 }
@@ -63,10 +71,7 @@ def _is_expected(plan: Plan, at: int) -> bool:
 def _tallies(plan: Plan) -> dict[str | None, Tally]:
     """Of the label, under None, and of each column of categories."""
     tallies, inputs = plan.profile.tallies, plan.schema.inputs
-    named: dict[Any, Tally] = {
-        c.name: tallies[at] for at, c in inputs.items() if c.categories is not None
-    }
-    return {None: plan.labels, **named}
+    return {None: plan.labels, **{inputs[at].name: tallies[at] for at in plan.schema.categories}}
 
 
 def _on_left_out(plan: Plan) -> Iterator[str]:
@@ -153,9 +158,8 @@ def _on_spellings(plan: Plan) -> Iterator[str]:
             len(rest),
         ).format(n=len(rest), columns=listed(list(names)))
     for name, tally in tallies.items():
-        if (name := name or plan.schema.target_name) in plan.preparation.codes and has_codes(
-            tally.values()
-        ):
+        name = name or plan.schema.target_name
+        if name in plan.preparation.codes and has_codes(tally.values()):
             ways = defaultdict(list)
             for text in tally.values():
                 ways[value_key(text)].append(quoted(text))
@@ -178,12 +182,10 @@ def _on_encoding(plan: Plan) -> Iterator[str]:
     if flagged := [column.name for column in inputs.values() if column.flags_gaps]:
         message = _("Added a feature of 0 or 1 for whether {columns} was empty.")
         yield message.format(columns=listed(flagged, "or"))
-    for order in dict.fromkeys(
-        column.dates for column in plan.schema.inputs.values() if column.dates
-    ):
-        names = [column.name for column in plan.schema.inputs.values() if column.dates == order]
-        message = READ_AS_DATES.get(order, N_("Read {columns} as dates, in days since 1970."))
-        yield _(message).format(columns=listed(names))
+    orders = {column.name: column.dates for column in plan.schema.inputs.values() if column.dates}
+    for order in dict.fromkeys(orders.values()):
+        names = [name for name in orders if orders[name] == order]
+        yield _(READ_AS_DATES[order]).format(columns=listed(names))
     for column in (column for column in inputs.values() if column.words):
         message = _("Read {column} as text: {n:,} words, stems and pairs.")
         yield message.format(column=column.name, n=column.width)
@@ -242,10 +244,8 @@ def _on_novelty(plan: Plan) -> Iterator[str]:
         ).format(n=n)
     for at, column in zip(plan.schema.inputs, preparation.inputs, strict=False):
         if column.categories is not None:
-            known, met = (
-                preparation.known(column.name, column.categories),
-                profile.tallies[at].values(),
-            )
+            known = preparation.known(column.name, column.categories)
+            met = profile.tallies[at].values()
             yield from _on_respelling(column.name, known, met)
             if new := [quoted(text) for text in met if known.position(text) < 0]:
                 message = _("{column} has {values}, unseen in training and given no weight.")
@@ -265,8 +265,7 @@ def _on_novelty(plan: Plan) -> Iterator[str]:
         yield message.format(first=first, last=last)
     met, classes = plan.labels.values(), plan.classes.tolist()
     yield from _on_respelling(_("the label"), preparation.known(preparation.target, classes), met)
-    codes = class_codes(Column(np.arange(len(met)), met, declared=True), classes, preparation)
-    if new := [quoted(met[at]) for at in np.flatnonzero(codes < 0)]:
+    if new := [*map(quoted, new_labels(plan.labels, classes, preparation))]:
         message = _("The model has no class {labels}: it knows {classes}.")
         yield message.format(labels=listed(new, "or"), classes=listed(classes))
 

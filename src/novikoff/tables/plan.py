@@ -13,13 +13,13 @@ from novikoff.features.table import Table
 from novikoff.tables import fitting
 from novikoff.tables.loader import TableLoader
 from novikoff.tables.names import names_a_label
-from novikoff.tables.read_options import Like, pick_all
+from novikoff.tables.read_options import Like
 from novikoff.tables.scans import first_scan, second_scan
 from novikoff.tables.schema import classes as labels
 from novikoff.tables.schema.copies import copies_of_label
 from novikoff.tables.schema.matching import match_schema
 from novikoff.tables.schema.profile import Profile
-from novikoff.tables.schema.roles import COPY, Schema, check_inputs, infer_schema
+from novikoff.tables.schema.roles import COPY, Schema, check_inputs, check_sparse, infer_schema
 from novikoff.tables.schema.tally import Tally, check_spellings
 from novikoff.tables.selection import RowSelection
 from novikoff.util.limits import MAX_CATEGORIES, MAX_CHOSEN_CATEGORIES
@@ -103,9 +103,8 @@ def plan_for_training(loader: TableLoader) -> Plan:
 def _inferred(loader: TableLoader) -> tuple[Schema, Profile]:
     options, reader, head = loader.options, loader.first, loader.head
     columns = range(len(reader.names))
-
-    def given(option: str) -> list[int]:
-        return pick_all(getattr(options, option), reader.names, f"--{option}") if columns else []
+    if reader.sparse:
+        check_sparse(loader)
 
     def new_tally(at: int) -> Tally:
         most = MAX_CHOSEN_CATEGORIES if at in chosen else MAX_CATEGORIES
@@ -117,14 +116,16 @@ def _inferred(loader: TableLoader) -> tuple[Schema, Profile]:
         has_fractions = (values > np.floor(values)).any()
         return len(values) <= max(REPEATING * len(head), 4) and not has_fractions
 
-    chosen, named = given("categorical"), [at for at in columns if names_a_label(reader.names[at])]
+    chosen = loader.columns("categorical")
+    named = [at for at in columns if names_a_label(reader.names[at])]
     tallied = {*chosen, *(at for at, column in head.coded.items() if column.declared)}
-    likely = [] if loader.own_label else given("target") or [*named, columns[-1]]
+    likely = [] if loader.own_label else loader.columns("target") or [*named, columns[-1]]
     if likely and (options.target is not None or not any(map(repeats, named))):
         tallied.update(filter(repeats, {*columns[:ENDS], *columns[-ENDS:]}))
-    loader.keep_spelling([*chosen, *given("text"), *given("groups"), *filter(repeats, likely)])
+    spelt = [*chosen, *loader.columns("text"), loader.groups]
+    loader.keep_spelling([*spelt, *filter(repeats, likely)])
     profile = first_scan(loader, new_tally, {*tallied, *likely}, options.standardize)
-    schema = infer_schema(reader, loader.head, profile, options, loader.own_label)
+    schema = infer_schema(loader, profile)
     if loader.keep_spelling([schema.target]) or not profile.saw(schema.target):
         profile = first_scan(loader, new_tally, {*tallied, schema.target}, options.standardize)
     return schema, profile
@@ -158,7 +159,7 @@ def _as_earlier(inputs: dict[int, Input], text_is_chosen: bool) -> dict[int, Inp
 def plan_like(loader: TableLoader, like: Like, afresh: bool = False) -> Plan:
     """To derive a model's preparation `afresh`, its words and deviations are counted anew."""
     model, classes = like.preparation, like.classes
-    schema = match_schema(loader.first, loader.head, loader.options, like, loader.own_label)
+    schema = match_schema(loader, like)
     known = {
         at: model.known(c.name, c.categories) for at, c in schema.inputs.items() if c.categories
     }
@@ -170,17 +171,14 @@ def plan_like(loader: TableLoader, like: Like, afresh: bool = False) -> Plan:
         return Tally(MAX_CHOSEN_CATEGORIES, GapMarks(model.na), known[at].likeness, known[at].spelt)
 
     texts = {at: column for at, column in schema.inputs.items() if column.words}
-    loader.keep_spelling(
-        [*known, *texts, *(at for at in (schema.id, schema.groups) if at is not None)]
-    )
+    loader.keep_spelling([*known, *texts, schema.id, loader.groups])
     if afresh:
         schema.inputs |= {at: replace(c, words=(), rarities=None) for at, c in texts.items()}
     profile = first_scan(loader, new_tally, known, afresh and model.scales is not None)
     rows = RowSelection(schema, model, loader.options.missing, classes.tolist())
     # A column of labels may be there, but yet to be filled in.
-    rows.every_row = loader.every_row or bool(
-        schema.target_name and not profile.tallies[schema.target]
-    )
+    unlabelled = bool(schema.target_name) and not profile.tallies[schema.target]
+    rows.every_row = loader.every_row or unlabelled
     profile, tables = second_scan(loader, rows, profile)
     fitting.check_finite(profile, schema.inputs)
     if like.extend:

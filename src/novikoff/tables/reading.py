@@ -140,7 +140,7 @@ def extending(model: Any) -> Like:
 
 
 def as_dataset(plan: Plan, account: dict[str, Any], tables: Sequence[Table]) -> Dataset:
-    schema, y, codes, groups = plan.schema, None, None, None
+    schema, loader, y, codes = plan.schema, plan.loader, None, None
     if schema.target_name is not None:
         codes = np.concatenate([*map(plan.codes, tables)])
         y = _spelt_labels(plan.classes, codes, [table.label for table in tables if table.label])
@@ -150,17 +150,10 @@ def as_dataset(plan: Plan, account: dict[str, Any], tables: Sequence[Table]) -> 
     def cells(at: int) -> list[Column]:
         return [table.column(at) for table in tables]
 
-    if schema.groups is not None:
-        keys = np.concatenate([c.mapped(value_key, "", object) for c in cells(schema.groups)])
-        if n_gaps := keys.tolist().count(""):  # such rows could belong to any group
-            message = _(
-                "The column of --groups is empty in {n:,} of the rows. Give each its group."
-            )
-            raise InputError(message.format(n=n_gaps))
-        numbers: dict[Any, int] = {}
-        groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     texts = {
-        column.name: cells(at) for at, column in schema.inputs.items() if column.words is not None
+        column.name: np.concatenate([own.texts() for own in cells(at)])
+        for at, column in schema.inputs.items()
+        if column.words is not None
     }
     account = account | {"n_rows": sum(map(len, tables))}
     return Dataset(
@@ -170,25 +163,22 @@ def as_dataset(plan: Plan, account: dict[str, Any], tables: Sequence[Table]) -> 
         y=y,
         codes=codes,
         weights=row_weights(tables),
-        groups=groups,
+        groups=None if loader.groups is None else _group_numbers(cells(loader.groups)),
         row_numbers=np.concatenate([table.rows for table in tables]),
         ids=None if schema.id is None else _spelt(cells(schema.id)),
-        id_name=None if schema.id is None else plan.loader.first.names[schema.id],
-        texts={name: np.concatenate([c.texts() for c in own]) for name, own in texts.items()},
-        read_like_model=plan.loader.like is not None,
+        id_name=None if schema.id is None else loader.first.names[schema.id],
+        texts=texts,
+        read_like_model=loader.like is not None,
     )
 
 
 def as_matrix(plan: Plan, tables: Sequence[Table]) -> Matrix:
     encoder, preparation = plan.encoder, plan.encoder.preparation
     if plan.loader.first.sparse:
-        X = _renumbered(
-            [table.numbers for table in tables], plan.first_index, preparation.n_features
-        )
+        X = _renumbered(tables, plan.first_index, preparation.n_features)
         # For a model of dense rows, centring fills every column.
-        X = preparation.standardized(
-            X.toarray() if preparation.centres and preparation.scales else X
-        )
+        X = X.toarray() if preparation.centres and preparation.scales else X
+        X = preparation.standardized(X)
     elif encoder.is_sparse:
         X = stacked([*in_order_on_threads(encoder.rows, tables)])
     else:
@@ -198,15 +188,14 @@ def as_matrix(plan: Plan, tables: Sequence[Table]) -> Matrix:
         X = np.zeros((n_rows, preparation.n_features), dtype)
         shares = np.split(X, np.cumsum([*map(len, tables[:-1])], dtype=int))
         gaps = bool((plan.profile.sums.counts < plan.profile.n_rows).any())
-        for _done in in_order_on_threads(
-            lambda job: encoder.fill(*job, gaps), zip(tables, shares, strict=True)
-        ):
-            pass
+        jobs = zip(tables, shares, strict=True)
+        list(in_order_on_threads(lambda job: encoder.fill(*job, gaps), jobs))
     return plan.preparation.normalized(X)
 
 
-def _renumbered(parts: Sequence[Matrix], first: int, width: int) -> Matrix:
-    """The rows of all the parts, with only the model's features, numbered from 0."""
+def _renumbered(tables: Sequence[Table], first: int, width: int) -> Matrix:
+    """The sparse rows of all the tables, with only the model's features, numbered from 0."""
+    parts = [table.numbers for table in tables]
     widest = max(first + width, *(part.shape[1] for part in parts))
     X = stacked([type(p)((p.data, p.indices, p.indptr), (p.shape[0], widest)) for p in parts])
     if widest > first + width or X.indices.min(initial=first) < first:
@@ -214,6 +203,14 @@ def _renumbered(parts: Sequence[Matrix], first: int, width: int) -> Matrix:
     X = type(X)((X.data, X.indices - first, X.indptr), (X.shape[0], width))
     X.has_canonical_format = True
     return X
+
+
+def _group_numbers(columns: Sequence[Column]) -> Array:
+    keys = np.concatenate([column.mapped(value_key, "", object) for column in columns]).tolist()
+    if n_gaps := keys.count(""):  # such rows could belong to any group
+        message = _("The column of --groups is empty in {n:,} of the rows. Give each its group.")
+        raise InputError(message.format(n=n_gaps))
+    return Column.of_cells(keys, None, spelt=True).values
 
 
 def _spelt_labels(classes: Array, codes: Array, columns: Sequence[Column]) -> Array:
@@ -243,11 +240,9 @@ def _spelt(columns: Sequence[Column]) -> Array:
 
 
 def _is_whole(column: Column) -> bool:
-    if (
-        column.has_words()
-        or past_exact(values := column.parsed[0])
-        or (values != np.floor(values)).any()
-    ):
+    if column.has_words() or past_exact(values := column.parsed[0]):
+        return False
+    if (values != np.floor(values)).any():
         return False
     return column.cells is None or (column.texts() == values.astype(np.int64).astype(str)).all()
 

@@ -48,14 +48,12 @@ def second_scan(
     """With dates as numbers and text as words. It gives the tables too, if the loader keeps any."""
     schema, inputs = rows.schema, rows.schema.inputs
     for at in (dated := [at for at, column in inputs.items() if column.dates]):
-        shown, (name, usual) = first.date_orders[at], (inputs[at].name, str(inputs[at].dates))
-        inputs[at] = replace(
-            inputs[at], dates=date_order(shown, name, loader.options.day_first, usual)
-        )
+        column, shown = inputs[at], first.date_orders[at]
+        order = date_order(shown, column.name, loader.options.day_first, str(column.dates))
+        inputs[at] = replace(column, dates=order)
     texts = [at for at, column in inputs.items() if column.words is not None]
-    converts = (
-        texts or dated or rows.marks.numbers or first.worded & {*inputs} - {*schema.categories}
-    )
+    worded = first.worded & {*inputs} - {*schema.categories}
+    converts = texts or dated or worded or rows.marks.numbers
     drops = first.drops_rows or rows.base.only or rows.missing != "fill"
     unlabelled = first.tallies[schema.target].n_missing()
     if not (converts or drops or unlabelled) and all(map(first.saw, schema.categories)):

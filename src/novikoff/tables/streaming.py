@@ -6,6 +6,7 @@ pieces: neighbours, or one from each part of the files, which mixes a file that 
 
 import hashlib
 import json
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -57,7 +58,13 @@ def stream(
     pieces = [piece for piece, n in zip(loader.pieces, counts, strict=True) if n]
     loader.progress = plan.schema.ranking = None  # workers need neither
     return FileSource(
-        **account, plan=plan, pieces=pieces, starts=np.cumsum([0, *filter(None, counts)])
+        **account,
+        n_features=plan.preparation.n_features,
+        n_classes=len(plan.classes),
+        file_bytes=loader.n_bytes,
+        plan=plan,
+        pieces=pieces,
+        starts=np.cumsum([0, *filter(None, counts)]),
     )
 
 
@@ -65,27 +72,17 @@ def stream(
 class FileSource(Account, Source):
     """It pickles, so another process that sees the same files can read any `block`."""
 
+    n_features: int
+    n_classes: int
+    file_bytes: int
     plan: Plan
     pieces: list[Piece]
     starts: Array  # how many rows come before each piece, and then how many there are
 
     @property
-    def n_features(self) -> int:  # type: ignore[override]
-        return self.preparation.n_features
-
-    @property
-    def n_classes(self) -> int:  # type: ignore[override]
-        return len(self.classes)
-
-    @property
-    def file_bytes(self) -> int:  # type: ignore[override]
-        return self.plan.loader.n_bytes
-
-    @property
     def n_blocks(self) -> int:
-        return -(
-            -len(self.pieces) // max(1, PIECES_IN_BLOCK // self.plan.loader.first.piece_factor)
-        )
+        in_block = max(1, PIECES_IN_BLOCK // self.plan.loader.first.piece_factor)
+        return math.ceil(len(self.pieces) / in_block)
 
     def block(self, at: int, seed: int | None = None) -> Block:
         """The block that `blocks(seed)` gives in that place."""
@@ -139,10 +136,8 @@ class FileSource(Account, Source):
             with open(file.path, "rb") as stream:
                 checksums += in_order_on_threads(zlib.crc32, chunks_of(stream))
         if (labels := self.plan.loader.label_file) is not None:
-            checksums += [
-                zlib.crc32(labels.column.values.tobytes()),
-                labels.column.cells and [*map(str, labels.column.cells)],
-            ]
+            values, cells = labels.column.values, labels.column.cells
+            checksums += [zlib.crc32(values.tobytes()), cells and [*map(str, cells)]]
         options = {name: value for name, value in self.options.items() if name != "labels"}
         facts = [checksums, options, self.preparation.to_json(), self.starts.tolist()]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

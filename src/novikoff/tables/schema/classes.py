@@ -136,11 +136,17 @@ def class_codes(label: Column, classes: Sequence[Any], model: Preparation) -> Ar
     return codes
 
 
+def new_labels(tally: Tally, classes: Sequence[Any], model: Preparation) -> list[str]:
+    """The labels that were met, but are not among a model's classes."""
+    texts = tally.values()
+    codes = class_codes(Column(np.arange(len(texts)), texts, declared=True), classes, model)
+    return [texts[at] for at in np.flatnonzero(codes == UNKNOWN)]
+
+
 def extended(classes: Array, model: Preparation, tally: Tally) -> tuple[Array, Preparation]:
     """A model's classes, followed by the labels of these rows that it does not have."""
-    old, texts = classes.tolist(), tally.values()
-    codes = class_codes(Column(np.arange(len(texts)), texts, declared=True), old, model)
-    if not (new := [text for text, code in zip(texts, codes, strict=True) if code == UNKNOWN]):
+    old = classes.tolist()
+    if not (new := new_labels(tally, old, model)):
         return classes, model
     labels = new if isinstance(old[0], str) else as_labels(new)
     if isinstance(old[0], bool) or isinstance(labels[0], str) != isinstance(old[0], str):

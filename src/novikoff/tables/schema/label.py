@@ -58,12 +58,8 @@ class Ranking:
             return SURE_NAME
         if at == self.last:
             return LIKELY_NAME
-        others = {
-            key
-            for key, name in zip(self.keys, self.reader.names, strict=True)
-            if names_a_label(name)
-        }
-        if self.keys[at] == "y" and ("x" in self.keys or {key[:2] for key in others} - {"y", "y("}):
+        others = {name_key(name)[:2] for name in self.reader.names if names_a_label(name)}
+        if self.keys[at] == "y" and ("x" in self.keys or others - {"y", "y("}):
             return 0  # a coordinate
         return LIKELY_NAME * (at in self.tallies and looks_like_classes(self.tallies[at]))
 

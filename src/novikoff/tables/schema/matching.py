@@ -9,8 +9,9 @@ from novikoff.data.preparation import Preparation
 from novikoff.errors import InputError
 from novikoff.features.encoding import inputs_of
 from novikoff.features.table import Column, Table
+from novikoff.tables.loader import TableLoader
 from novikoff.tables.names import names_a_label, names_an_id
-from novikoff.tables.read_options import Like, ReadOptions, find_name, pick
+from novikoff.tables.read_options import Like, find_name, pick
 from novikoff.tables.reader import Reader
 from novikoff.tables.schema.classes import class_codes
 from novikoff.tables.schema.roles import LEAST_NUMBERED_ROWS, Schema, counts_rows
@@ -20,18 +21,16 @@ from novikoff.util.wording import listed
 Found = tuple[list[int], int | None, int | None]  # the features, the label and the id
 
 
-def match_schema(
-    reader: Reader, head: Table, options: ReadOptions, like: Like, label: str | None
-) -> Schema:
+def match_schema(loader: TableLoader, like: Like) -> Schema:
     """For a file that is read like a model's training file, from its first rows."""
-    preparation = like.preparation
+    reader, label, preparation = loader.first, loader.own_label, like.preparation
     if reader.sparse:
         if all(c.holds_numbers and not c.flags_gaps for c in preparation.inputs):
             return Schema(target_name=label)
         message = _("{file} holds sparse rows, but the model needs named columns.")
         raise InputError(message.format(file=reader.name))
     has_target = label is None
-    given = options.target if has_target else None
+    given = loader.options.target if has_target else None
     target = None if given is None else pick(given, reader.names, "--target")
     own_names = reader.named and set(preparation.features) <= set(reader.names)
     if reader.texts and like.only_text:
@@ -39,17 +38,13 @@ def match_schema(
     elif reader.named and (preparation.named or (own_names and not reader.unnamed)):
         features, target, id_column = _by_name(reader, preparation, target, has_target)
     else:
-        features, target, id_column = _by_position(reader, head, like, target, has_target)
+        features, target, id_column = _by_position(reader, loader.head, like, target, has_target)
     others = sorted({*range(len(reader.names))} - {*features, target})
     if id_column is None:
         id_column = next((at for at in others if names_an_id(reader.names[at])), None)
-    schema = Schema(
-        dict(zip(features, inputs_of(preparation), strict=True)),
-        target_name=label,
-        id=id_column,
-        groups=None if options.groups is None else pick(options.groups, reader.names, "--groups"),
-        left_out=dict.fromkeys(others, N_("not in the model")),
-    )
+    inputs = dict(zip(features, inputs_of(preparation), strict=True))
+    left_out = dict.fromkeys(others, N_("not in the model"))
+    schema = Schema(inputs, target_name=label, id=id_column, left_out=left_out)
     if target is not None:
         schema.take_label(reader, target)
     return schema

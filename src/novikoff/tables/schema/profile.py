@@ -76,9 +76,7 @@ class Profile:
         for at, origin in self.origins().items():
             values = table.numbers[:, at].astype(np.float64)
             # Within a factor of two, the difference of two floats is exact.
-            if ((values != np.floor(values)) | (abs(values - origin) > abs(origin) / 2))[
-                ~np.isnan(values)
-            ].any():
+            if (values > np.floor(values)).any() or (abs(values - origin) > abs(origin) / 2).any():
                 self.off_origin.add(at)
         for at in table.coded.keys() - table.worded:
             if (lost := table.coded[at].remainders) is not None:
@@ -104,10 +102,8 @@ class Profile:
         cells, lost = np.unique(np.concatenate(self.inexact[at]), axis=0).T
         moved = (cells - centre) + lost
         for row in np.flatnonzero((np.diff(moved) == 0) & lost.any()):
-            return True, (
-                int(cells[row]) + int(lost[row]),
-                int(cells[row + 1]) + int(lost[row + 1]),
-            )
+            first, second = (int(cells[own]) + int(lost[own]) for own in (row, row + 1))
+            return True, (first, second)
         return bool((moved - (cells - centre) != lost).any()), None
 
     def saw(self, at: int) -> bool:

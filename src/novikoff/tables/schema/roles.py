@@ -1,6 +1,6 @@
 """What each column is for: the label, an id, a feature, or nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ from novikoff.data.preparation import Input
 from novikoff.data.source import Array
 from novikoff.errors import InputError
 from novikoff.features.table import Column, Table
+from novikoff.tables.loader import TableLoader
 from novikoff.tables.names import (
     CODE_NAME,
     COUNTS,
@@ -21,7 +22,7 @@ from novikoff.tables.names import (
     names_a_label,
     names_an_id,
 )
-from novikoff.tables.read_options import ReadOptions, pick, pick_all
+from novikoff.tables.read_options import pick
 from novikoff.tables.reader import Reader
 from novikoff.tables.schema.kinds import MANY_VALUES, Kind, kind_of
 from novikoff.tables.schema.label import Ranking
@@ -44,7 +45,6 @@ class Schema:
     target: int = LABEL
     target_name: str | None = None  # None if there are no labels
     id: int | None = None
-    groups: int | None = None
     left_out: dict[int, str] = field(default_factory=dict)  # and why
     notes: list[str] = field(default_factory=list)
     ranking: Ranking | None = None  # of the columns that could be the label
@@ -65,31 +65,33 @@ def with_reason(what: str, why: str) -> str:
     return _("{what} ({why})").format(what=what, why=_(why))
 
 
-def infer_schema(
-    reader: Reader, head: Table, profile: Profile, options: ReadOptions, label: str | None
-) -> Schema:
-    """For a training file. `label` is the name of its labels, if they are not among its columns."""
+def check_sparse(loader: TableLoader) -> None:
+    """Sparse rows for training have only features, so their labels must come with them."""
+    chosen = ("target", "drop", "features", "categorical", "text", "weights", "groups")
+    if given := [f"--{name}" for name in chosen if getattr(loader.options, name)]:
+        message = _(
+            "{file} holds sparse rows, which have no columns to choose from. Leave out {options}."
+        )
+        raise InputError(message.format(file=loader.first.name, options=listed(given)))
+    if loader.own_label is None:
+        message = _("{file} holds sparse rows with no labels. Give them with --labels.")
+        raise InputError(message.format(file=loader.first.name))
+
+
+def infer_schema(loader: TableLoader, profile: Profile) -> Schema:
+    """For a training file."""
+    reader, head, label = loader.first, loader.head, loader.own_label
     names, schema = reader.names, Schema(target_name=label)
     if reader.sparse:
-        chosen = ("target", "drop", "features", "categorical", "text", "weights", "groups")
-        if given := [f"--{name}" for name in chosen if getattr(options, name)]:
-            message = _(
-                "{file} holds sparse rows, which have no columns to choose from. "
-                "Leave out {options}."
-            )
-            raise InputError(message.format(file=reader.name, options=listed(given)))
         return schema
-    dropped, wanted, categorical, text = (
-        pick_all(getattr(options, name), names, f"--{name}")
-        for name in ("drop", "features", "categorical", "text")
+    dropped, wanted, categorical, text = map(
+        loader.columns, ("drop", "features", "categorical", "text")
     )
     left_out = schema.left_out = dict.fromkeys(dropped, "--drop")
-    if options.weights is not None:
-        left_out[pick(options.weights, names, "--weights")] = "--weights"
-    if options.groups is not None:
-        schema.groups = pick(options.groups, names, "--groups")
-        left_out[schema.groups] = "--groups"
-    if 0 not in (*dropped, *categorical, *text) and options.target is None:
+    for at, option in ((loader.weights, "--weights"), (loader.groups, "--groups")):
+        if at is not None:
+            left_out[at] = option
+    if 0 not in (*dropped, *categorical, *text) and loader.options.target is None:
         _check_upright(reader, head)
     chosen_kinds = dict.fromkeys(categorical, Kind.CATEGORIES)
     chosen_kinds |= dict.fromkeys([*text, *reader.texts], Kind.TEXT)
@@ -98,10 +100,15 @@ def infer_schema(
     idle = {
         at: why
         for at, kind in enumerate(kinds)
-        if at not in chosen_kinds and (why := _why_idle(reader, head, profile, at, kind, counting))
+        if at not in chosen_kinds and (why := _why_idle(loader, profile, at, kind, counting[at]))
     }
     if label is None:
-        _choose_label(schema, reader, head, profile, options, kinds, idle, {*wanted, *text})
+        free = sorted({*range(len(names))} - {*left_out, *wanted, *text})
+        able = [at for at in free if _may_be_label(loader, profile, at, kinds[at], idle.get(at))]
+        if free:
+            tallies = {at: tally for at, tally in profile.tallies.items() if profile.saw(at)}
+            schema.ranking = Ranking(reader, able or free, tallies)
+        _choose_label(schema, reader, loader.options.target, free)
     free = [at for at in range(len(names)) if at != schema.target and at not in left_out]
     if wanted:
         left_out |= dict.fromkeys(sorted({*free} - {*wanted}), N_("not in --features"))
@@ -125,7 +132,7 @@ def infer_schema(
     ids += [0] * (len(Tally().add(head.column(0))) > 0.9 * len(head))
     schema.id = next((at for at in ids if left_out.get(at) not in (None, "--weights")), None)
     if not wanted:
-        schema.notes += _doubts(reader, head, schema, options)
+        schema.notes += _doubts(loader, schema)
     return schema
 
 
@@ -138,9 +145,10 @@ def _blank(name: str, kind: Kind) -> Input:
 
 
 def _why_idle(
-    reader: Reader, head: Table, profile: Profile, at: int, kind: Kind, counting: Array
+    loader: TableLoader, profile: Profile, at: int, kind: Kind, counts: bool
 ) -> str | None:
     """Why a column is no feature, if it is empty, only names the rows or holds a few remarks."""
+    reader, head = loader.first, loader.head
     name, key, unnamed = reader.names[at], name_key(reader.names[at]), at in reader.unnamed
     tally = profile.tallies[at] if at in profile.worded else None
     if kind is Kind.EMPTY:
@@ -148,20 +156,14 @@ def _why_idle(
     if reader.own_label and not reader.named:  # an array X beside its y holds only features
         return None
     # R calls the row names of a file that it has read back X.
-    if counting[at] and (
-        unnamed
-        or not FEATURE.fullmatch(name)
-        or ((at, name) == (0, "X") and not any(map(FEATURE.fullmatch, reader.names[1:-1])))
-    ):
+    from_r = (at, name) == (0, "X") and not any(map(FEATURE.fullmatch, reader.names[1:-1]))
+    if counts and (unnamed or from_r or not FEATURE.fullmatch(name)):
         return ROW_NUMBERS
     if reader.named and kind is not Kind.DATES:
         if names_an_id(name) and not Tally().add(head.column(at)).has_fractions():
             return AN_ID
-        if (
-            (key in LIKELY_IDS or (unnamed and at == 0))
-            and _is_distinct(head, at)
-            and kind is not Kind.TEXT
-        ):
+        may_be_id = key in LIKELY_IDS or (unnamed and at == 0)
+        if may_be_id and kind is not Kind.TEXT and _is_distinct(head, at):
             return AN_ID
     filled = profile.sums.counts[at] if tally is None else tally.total()
     share = 1 if tally is not None and tally.is_full else filled / profile.n_rows
@@ -177,43 +179,36 @@ def _why_idle(
     return NAMES if kind is Kind.NAMES or (personal and len(tally.counts) >= 3) else None
 
 
+def _may_be_label(
+    loader: TableLoader, profile: Profile, at: int, kind: Kind, idle: str | None
+) -> bool:
+    name = loader.first.names[at]
+    key, few = name_key(name), profile.n_rows <= 4  # each row may then be a class
+    return names_a_label(name) or not (
+        (idle and not (few and idle == NAMES and not PERSON_NAME.fullmatch(key)))
+        or kind in (Kind.DATES, Kind.TEXT)
+        or key in COUNTS
+        or (key in REMARKS and at in profile.worded)
+        or (at == 0 and _resembles_ids(loader.first, loader.head))
+    )
+
+
 def _choose_label(
-    schema: Schema,
-    reader: Reader,
-    head: Table,
-    profile: Profile,
-    options: ReadOptions,
-    kinds: Sequence[Kind],
-    idle: dict[int, str],
-    used: set[int],
+    schema: Schema, reader: Reader, target: str | int | None, free: list[int]
 ) -> None:
-    names, taken = reader.names, {*schema.left_out, *used}
-    if options.target is None and len(names) == 1:
+    names = reader.names
+    if target is not None:
+        schema.take_label(reader, pick(target, names, "--target"))
+        if schema.target not in free:
+            message = _("{column} is the label: it cannot be dropped or used.")
+            raise InputError(message.format(column=names[schema.target]))
+        return
+    if len(names) == 1:
         message = _(
             "{file} has one column, so it cannot hold both features and labels. "
             "Give --labels, or --separator if the columns were misread."
         )
         raise InputError(message.format(file=reader.name))
-
-    def is_able(at: int) -> bool:
-        key, few = name_key(names[at]), profile.n_rows <= 4  # each row may then be a class
-        return names_a_label(names[at]) or not (
-            (at in idle and not (few and idle[at] == NAMES and not PERSON_NAME.fullmatch(key)))
-            or kinds[at] in (Kind.DATES, Kind.TEXT)
-            or key in COUNTS
-            or (key in REMARKS and at in profile.worded)
-            or (at == 0 and _resembles_ids(reader, head))
-        )
-
-    if free := [at for at in range(len(names)) if at not in taken]:
-        tallies = {at: tally for at, tally in profile.tallies.items() if profile.saw(at)}
-        schema.ranking = Ranking(reader, [*filter(is_able, free)] or free, tallies)
-    if options.target is not None:
-        schema.take_label(reader, pick(options.target, names, "--target"))
-        if schema.target in taken:
-            message = _("{column} is the label: it cannot be dropped or used.")
-            raise InputError(message.format(column=names[schema.target]))
-        return
     if schema.ranking is None:
         raise InputError(_("No column is left to be the label. Give --target or --labels."))
     schema.take_label(reader, at := schema.ranking.winner())
@@ -232,11 +227,12 @@ def check_inputs(schema: Schema, reader: Reader, name: str) -> None:
         raise InputError(sentences(message.format(file=name, columns=listed(why)), advice))
 
 
-def _doubts(reader: Reader, head: Table, schema: Schema, options: ReadOptions) -> Iterator[str]:
+def _doubts(loader: TableLoader, schema: Schema) -> Iterator[str]:
     """Features that may not be meant as such, though their values cannot prove it."""
-    if 0 in schema.inputs and _resembles_ids(reader, head):
+    reader = loader.first
+    if 0 in schema.inputs and _resembles_ids(reader, loader.head):
         yield _("Column 1 may be an id rather than a feature; --drop 1 leaves it out.")
-    for at, column in schema.inputs.items() if options.weights is None and reader.named else ():
+    for at, column in schema.inputs.items() if loader.weights is None and reader.named else ():
         if column.holds_numbers and name_key(column.name) in COUNTS:
             note = _(
                 "Used {column} as a feature. "
