@@ -111,10 +111,11 @@ def test_indices_may_come_in_any_order(saved, small_pieces):
     assert [row for block in stream(path).blocks() for row in block.X.toarray().tolist()] == rows
 
 
-def test_a_stream_finds_its_widest_index_in_the_middle_of_a_late_row(saved, small_pieces):
+def test_a_stream_never_loses_an_index_that_skimming_missed(saved, small_pieces):
     path = saved("1 1:1 2:1 3:1\n-1 2:1\n" * 1000 + "1 1:1 9:1 3:1\n")
     assert read(path).X[-1, 8] == 1
-    assert list(stream(path).blocks())[-1].X[-1, 8] == 1
+    with pytest.raises(InputError, match="row 2001: the indices are out of order"):
+        list(stream(path).blocks())
 
 
 def test_a_precomputed_kernel(saved, novikoff):

@@ -33,6 +33,7 @@ class TableLoader:
 
     piece_bytes = 1 << 23
     keep = False  # whether to hold the tables, so that a second scan parses nothing
+    outline = False  # whether a scan may skip what only the rows themselves need
     progress: Progress | None = None
 
     def __init__(
@@ -107,7 +108,7 @@ class TableLoader:
 
     def _count(self) -> int:
         spans = ((reader, span) for reader in self.readers for span in reader.spans(1 << 22))
-        return sum(len(reader.table(span)) for reader, span in spans)
+        return sum(len(reader.outline(span)) for reader, span in spans)
 
     def scan(self) -> Iterator[Table]:
         """Every piece in order."""
@@ -115,7 +116,9 @@ class TableLoader:
         def parse(place: tuple[Reader, Span]) -> tuple[Reader, Span, Table]:
             reader, span = place
             table = self.kept.get(place)
-            return reader, span, reader.table(span) if table is None else table
+            if table is None:
+                table = reader.outline(span) if self.outline else reader.table(span)
+            return reader, span, table
 
         places = ((r, span) for r in self.readers for span in r.spans(self.piece_bytes))
         progress, offset, done = None if self.kept else self.progress, 0, 0

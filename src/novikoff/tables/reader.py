@@ -89,6 +89,10 @@ class Reader(ABC):
     @abstractmethod
     def table(self, span: Span) -> Table: ...
 
+    def outline(self, span: Span) -> Table:
+        """At least the rows, labels and width of `table(span)`, if they can be had for less."""
+        return self.table(span)
+
 
 def row_error(file: str, row: int, cause: str) -> InputError:
     return InputError(_("{file}, row {row}: {cause}").format(file=file, row=row, cause=cause))

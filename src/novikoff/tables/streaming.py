@@ -46,7 +46,7 @@ def stream(
     loader = TableLoader(paths, ReadOptions(**options), like, every_row)
     wanted = PIECE_BYTES * loader.first.piece_factor
     loader.piece_bytes = max(1, int(wanted / max(loader.text_factor, loader.expansion)))
-    loader.progress = progress
+    loader.outline, loader.progress = not loader.options.standardize, progress
     plan = plan_for(loader)
     account, counts = account_of(plan), plan.profile.lengths
     sparse = loader.first.sparse or plan.encoder.is_sparse

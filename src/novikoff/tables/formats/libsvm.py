@@ -22,8 +22,6 @@ BOM = b"\xef\xbb\xbf"
 # Python reads this much in the time it takes to import Numba, or to load the compiled parser.
 SMALL_FILE, TINY_FILE = 1_500_000, 100_000
 PAIR = re.compile(r"(qid|-?\d+):[^\s:,;]*")
-# A test row of a precomputed kernel begins with 0:?, which is passed over.
-UNKNOWN_SERIAL = re.compile(rb"(\n[ \t]*(?:[^\s:]+[ \t]+)?)0:\?(?!\S)")
 LOADING = threading.Lock()
 FAULTS = {
     parser.BAD_LABEL: N_("{word} is not a label. libsvm labels are single numbers."),
@@ -48,6 +46,8 @@ def is_libsvm(head: str) -> bool:
 class LibsvmReader(Reader):
     sparse = True
     own_label = "label"
+    rising = True  # whether the indices have risen along every line so far
+    skimmed: range | None = None  # the indices that the outlines have met
     kernel = False
 
     def __init__(self, file: PlainFile) -> None:
@@ -77,35 +77,64 @@ class LibsvmReader(Reader):
     def spans(self, n_bytes: int) -> Iterator[Span]:
         return self.file.lines(self.start, 1, n_bytes)
 
+    def outline(self, span: Span) -> Table:
+        """While indices rise, each line's first and last are enough to tell their range.
+
+        Without this, one pass over a stream of a gigabyte takes a fifth longer.
+        """
+        table = self._parsed(span, skim=self.rising and not self.kernel)
+        low, stop = int(table.numbers.indices.min(initial=1)), table.numbers.shape[1]
+        with LOADING:
+            met = self.skimmed or range(1, 2)
+            self.skimmed = range(min(low, met.start), max(stop, met.stop))
+        return table
+
     def table(self, span: Span) -> Table:
+        table = self._parsed(span, skim=False)
+        X, met = table.numbers, self.skimmed
+        if met is None:
+            return table
+        if not self.rising and (unmet := (X.indices < met.start) | (X.indices >= met.stop)).any():
+            cause = _(
+                "the indices are out of order, unlike those of the first rows. "
+                "Sort them, or leave out --stream."
+            )
+            raise self.row_error(table.rows[_rows_of(X.indptr, unmet.argmax())], cause)
+        return table
+
+    def _parsed(self, span: Span, skim: bool) -> Table:
         from scipy.sparse import csr_array
 
         data = self.file.read(span.start, span.stop)
         data = data if data.isascii() else data.replace("−".encode(), b"-")
-        data = UNKNOWN_SERIAL.sub(rb"\1", b"\n" + data)[1:] if b"?" in data else data
         data += b"" if data.endswith(b"\n") else b"\n"
         text = np.frombuffer(data, np.uint8)
         ends = np.flatnonzero(text == ord("\n"))
-        room = occurrences(data, b":")
+        skim = skim and b"#" not in data
+        room = 2 * len(ends) if skim else occurrences(data, b":")
         lines, labels = np.empty(len(ends), np.int64), np.empty(len(ends))
         starts = np.zeros(len(ends) + 1, np.int32)
         indices, values = np.empty(room, np.int32), np.empty(room)
         arrays = (lines, labels, starts, indices, values)
         if self.n_bytes > (TINY_FILE if "numba" in sys.modules else SMALL_FILE):
             with LOADING:  # the first call loads the compiled code, which one thread should do
-                parser.parse_lines(text, ends[:0], *arrays)
-            found = parser.parse_lines(text, ends, *arrays)
+                parser.parse_lines(text, ends[:0], skim, *arrays)
+            found = parser.parse_lines(text, ends, skim, *arrays)
         else:
-            found = parser.parse_lines.py_func(data, ends.tolist(), *arrays)
+            found = parser.parse_lines.py_func(data, ends.tolist(), skim, *arrays)
         n_rows, n_doubts, rising, fault, at = found
         if fault:
             row = span.first_row + int(np.searchsorted(ends, at))
             raise self._error(row, data[at : at + 60].split()[0], fault)
+        if not rising:
+            self.rising = False
+            if skim:
+                return self._parsed(span, skim=False)
         starts, rows = starts[: n_rows + 1], span.first_row + lines[:n_rows]
         indices, values = indices[: starts[-1]], values[: starts[-1]]
         labels, shape = labels[:n_rows], (n_rows, indices.max(initial=0) + 1)
         X = csr_array((values, indices, starts), shape)
-        if n_doubts or (np.abs(labels) >= EXACT_WHOLE).any():
+        if not skim and (n_doubts or (np.abs(labels) >= EXACT_WHOLE).any()):
             self._settle(data.split(b"\n"), span.first_row, rows, X, labels)
         if not rising:
             self._sort(X, rows)

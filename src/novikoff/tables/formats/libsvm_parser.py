@@ -12,7 +12,7 @@ from novikoff.engine.jit import compiled, inlined
 from novikoff.features.table import EXACT_WHOLE
 from novikoff.util.limits import MAX_INDEX
 
-SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, LETTER_E, LETTER_Q = b" #+-.09:eq"
+SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, QUERY, LETTER_E, LETTER_Q = b" #+-.09:?eq"
 BAD_LABEL, BAD_PAIR, BAD_VALUE, REPEATED, TOO_WIDE = range(1, 6)
 
 FORWARD = 2**62 - 1  # shows the compiler that no index counts from the end, which doubles the speed
@@ -109,11 +109,28 @@ def _whole(text: Any, at: int) -> tuple[int, int]:
     return value if at > start else -1, at
 
 
+@inlined
+def _after_unknown_serial(text: Any, at: int, end: int) -> int:
+    """A test row of a precomputed kernel begins with 0:?, which is passed over."""
+    while at < end and text[at] <= SPACE:
+        at += 1
+    if at + 3 <= end and text[at] == ZERO and text[at + 1] == COLON and text[at + 2] == QUERY:
+        return at + 3 * (text[at + 3] <= SPACE)
+    return at
+
+
 @compiled
 def parse_lines(
-    text: Any, ends: Any, lines: Any, labels: Any, starts: Any, indices: Any, values: Any
+    text: Any,
+    ends: Any,
+    skim: bool,
+    lines: Any,
+    labels: Any,
+    starts: Any,
+    indices: Any,
+    values: Any,
 ) -> tuple[int, int, bool, int, int]:
-    """Fill the arrays from the lines that end at `ends`.
+    """Fill the arrays from the lines that end at `ends`. To `skim` takes first and last pairs only.
 
     Returns the number of rows, the number of values in doubt (left NaN for `float` to settle, or
     past 2^53), whether the indices rise along each line, a fault, and its place.
@@ -133,7 +150,7 @@ def parse_lines(
             label = np.nan
         else:
             return n_rows, 0, rising, BAD_LABEL, at
-        previous = -1
+        at, previous, may_skip = _after_unknown_serial(text, at, end), -1, skim
         while True:
             while at < end and text[at & FORWARD] <= SPACE:
                 at += 1
@@ -161,6 +178,13 @@ def parse_lines(
             n_values += 1
             n_doubts += not abs(value) < EXACT_WHOLE
             previous, at = index, after
+            if may_skip:
+                may_skip, last = False, end
+                while last > at and text[last & FORWARD] <= SPACE:
+                    last -= 1
+                while last > at and text[last & FORWARD] > SPACE:
+                    last -= 1
+                at = last
         lines[n_rows], labels[n_rows] = line, label
         n_rows += 1
         starts[n_rows] = n_values
