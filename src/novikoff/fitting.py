@@ -12,7 +12,8 @@ from novikoff.data.problem import Problem
 from novikoff.data.source import Array, ArraySource, Block, Source
 from novikoff.engine import jit, records
 from novikoff.learn import outcome
-from novikoff.learn.column_statistics import row_seconds
+from novikoff.learn.checked_rows import scores_of
+from novikoff.learn.column_statistics import row_seconds, spaced_rows
 from novikoff.learn.exact import linear_scale
 from novikoff.learn.fit import FEW_ERRORS, Fit, linear_model
 from novikoff.learn.loop import (
@@ -172,8 +173,9 @@ def _is_quick_to_average(loop: Loop) -> bool:
 def _overlaps(source: Any, averaged: Relaxed, problem: Problem) -> bool:
     from novikoff.proof.overlap import shows_overlap
 
-    intercept = averaged.run.settings.fit_intercept
-    return shows_overlap(source, averaged.weights, intercept, problem.given)
+    X, intercept = source.block.X, averaged.run.settings.fit_intercept
+    scores = scores_of(X, spaced_rows(source.n_rows, source.n_rows), averaged.weights)
+    return shows_overlap(source, scores, intercept, problem.given)
 
 
 def fewest(loop: Loop, unseparated: Outcome) -> Outcome:

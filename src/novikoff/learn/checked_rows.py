@@ -20,9 +20,8 @@ from novikoff.learn.calibration import (
     row_losses,
     rows_to_calibrate,
 )
-from novikoff.learn.column_statistics import REACH, spaced_rows
+from novikoff.learn.column_statistics import REACH, row_seconds, spaced_rows
 from novikoff.learn.scaling import Scaling
-from novikoff.learn.sweeper import pass_seconds
 from novikoff.model.training import TrainingSummary
 from novikoff.util.blas import one_thread_beyond
 
@@ -69,12 +68,8 @@ class Checked:
         return replace(self, counts=self.counts * ~unwanted[self.chosen])
 
     def scores(self, weights: Array) -> Array:
-        X, lines = self.scaled.X, len(weights)
-        out = np.empty((len(self.y), lines + SPARE_SCORES * (lines > 1)))
-        share = len(self.y) / max(X.shape[0], 1)
-        score = jit.ready(score_chosen, pass_seconds(self.scaled, lines) * share)
-        score(as_rows(X), self.places, weights if is_sparse(X) else weights.astype(X.dtype), out)
-        return out[:, :lines] + weights[:, -1]
+        X = self.scaled.X
+        return scores_of(X, self.places, weights if is_sparse(X) else weights.astype(X.dtype))
 
     def scores_like(self, younger: Array, weights: Array) -> Array:
         """Those of a younger model, brought to the size and the mean of these weights' scores."""
@@ -129,6 +124,15 @@ class Checked:
 def _loss(scores: Array, y: Array) -> float:
     """Half the squared shortfalls, of which none counts for more than 2."""
     return float(np.sum(np.clip(1 - leads(scores, y)[0], 0, 2) ** 2) / 2)
+
+
+def scores_of(X: Matrix, chosen: Array, weights: Array) -> Array:
+    """Of the chosen rows, without copying them. Identical rows get identical scores."""
+    lines = len(weights)
+    out = np.empty((len(chosen), lines + SPARE_SCORES * (lines > 1)))
+    score = jit.ready(score_chosen, row_seconds(X) * lines * len(chosen) / max(X.shape[0], 1))
+    score(as_rows(X), chosen, weights, out)
+    return out[:, :lines] + weights[:, -1]
 
 
 def plain_scores(X: Matrix, weights: Array) -> Array:
