@@ -6,13 +6,15 @@ When those run out, the case is split on a row whose price is neither 0 nor 1.
 It is needed where classes overlap: on banknote it proves the 7 errors, and a greedy packing only 5.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import linprog
 
 from novikoff.data.source import Array
 from novikoff.proof.checker import Packing
 from novikoff.proof.effort import CALL
-from novikoff.proof.questions.fewest.witnesses import Case, WitnessPool
+from novikoff.proof.questions.fewest.witnesses import WitnessPool
 
 NEAR = 1e-6  # the linear program's prices are no more accurate
 STALLED = 0.05  # of a row's weight: a round that gains less has stalled
@@ -24,6 +26,18 @@ COSTLY = 1.2  # a witness that costs more is left out of the next program
 NUDGE = 0.3  # added to the cost of a witness just found, so that the next one differs
 # The program's prices jump about, so witnesses are sought at a mix of them and their recent mean.
 MEMORY, MIX = 0.9, 0.7
+
+
+@dataclass(eq=False)
+class Case:
+    """The planes that get some rows wrong (True in `known`) and some right (False)."""
+
+    known: dict[int, bool]
+    packing: Packing
+    bound: float  # what `packing` proves
+    active: Array  # the witnesses for the next linear program
+    stalls: int = 0
+    split: "tuple[int, Case, Case] | None" = None
 
 
 class Fractional:

@@ -14,17 +14,16 @@ from math import ceil
 import numpy as np
 
 from novikoff.proof.checker import Cases, Packing
-from novikoff.proof.questions.fewest.fractional import NEAR, Fractional
-from novikoff.proof.questions.fewest.greedy import NO_PACKING, Greedy
-from novikoff.proof.questions.fewest.outliers import Outliers
+from novikoff.proof.questions.fewest.fractional import NEAR, Case, Fractional
+from novikoff.proof.questions.fewest.greedy import Greedy
 from novikoff.proof.questions.fewest.upper_bound import UpperBound
-from novikoff.proof.questions.fewest.witnesses import Case, TooLarge, Witness, WitnessPool
+from novikoff.proof.questions.fewest.witnesses import TooLarge, Witness, WitnessPool
 
 
 class LowerBound:
     def __init__(self, upper: UpperBound) -> None:
         self.rows, self.pool = upper.rows, WitnessPool(upper)
-        self.greedy = Greedy(self.pool, NO_PACKING, {})
+        self.greedy = Greedy(self.pool)
         self._root: Case | None = None
         self._lowest = 0.0  # what every case has proved
 
@@ -39,24 +38,17 @@ class LowerBound:
     def steps(self) -> Iterator[None]:
         with suppress(TooLarge):
             yield from self.greedy.steps()
-            outliers, fractional = Outliers(self.pool), Fractional(self.pool)
-            if outliers.lie_far():
-                self._root = yield from outliers.root(self.greedy.packing)
-            else:
-                self._root = self.greedy.case()
-                self._root.active = np.arange(len(self.pool.members))
-            order = count()
+            self._root = self._greedy_case()
+            fractional, order = Fractional(self.pool), count()
             cases = [(self._root.bound, 0, self._root)]
-            while True:
-                case = heapq.heappop(cases)[-1]
-                if case.outliers:
-                    after = yield from outliers.split(case)
-                elif not (after := fractional.advance(case)):
-                    return
-                for each in after:
-                    heapq.heappush(cases, (each.bound, -next(order), each))
-                self._lowest = max(self._lowest, cases[0][0])  # a fresh packing may start lower
+            while after := fractional.advance(heapq.heappop(cases)[-1]):
+                for case in after:
+                    heapq.heappush(cases, (case.bound, -next(order), case))
+                self._lowest = cases[0][0]
                 yield
+
+    def _greedy_case(self) -> Case:
+        return Case({}, self.greedy.packing, self.greedy.bound, np.arange(len(self.pool.members)))
 
     def proof(self, split: bool = True) -> tuple[list[Witness], Cases]:
         """The fewest of the cases that prove `bound`, and the witnesses that they use.
@@ -65,9 +57,7 @@ class LowerBound:
         """
         cases: list[int | Packing] = []
         places: dict[int, int] = {}
-        root, greedy = self._root, self.greedy.case()
-        better = root and (self._lowest if split else root.bound) > greedy.bound
-        waiting = [root if root and better else greedy]
+        waiting = [self._root or self._greedy_case()]
         while waiting:
             case = waiting.pop()
             if split and case.split and not self.rows.settled(case.bound, self.proved):

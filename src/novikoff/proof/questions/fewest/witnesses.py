@@ -5,7 +5,6 @@ or leaves a residual that separates them. Lawson and Hanson's method takes in th
 worst, so dividing each row by its price makes it take a costly row only when it has to.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,19 +35,6 @@ class Witness:
     rows: Array  # a row comes once for each rival that it is set against
     rivals: Array
     weights: Array
-
-
-@dataclass(eq=False)
-class Case:
-    """The planes that get some rows wrong (True in `known`) and some right (False)."""
-
-    known: dict[int, bool]
-    packing: checker.Packing
-    bound: float  # what `packing` proves
-    active: Array  # the witnesses for the next linear program
-    outliers: Sequence[int] = ()  # those that no witness holds yet, to be split on in this order
-    stalls: int = 0
-    split: "tuple[int, Case, Case] | None" = None
 
 
 class WitnessPool:
