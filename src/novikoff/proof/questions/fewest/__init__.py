@@ -14,7 +14,6 @@ from novikoff.data.source import Array, ArraySource, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, checker
 from novikoff.proof.effort import Effort, OutOfBudget
 from novikoff.proof.finding import Finding
-from novikoff.proof.questions.fewest.class_pairs import added, disjoint_pairs
 from novikoff.proof.questions.fewest.distinct import DistinctRows
 from novikoff.proof.questions.fewest.lower_bound import LowerBound
 from novikoff.proof.questions.fewest.upper_bound import UpperBound
@@ -118,20 +117,19 @@ def fewest_errors(
         if not errors:
             return Fewest(0, 0, wrong, found.plane, cases=[checker.Packing(wrong, np.zeros(0))])
 
+    support = found.support if found.verdict == NOT_SEPARABLE else None
     with np.errstate(all="ignore"):
-        upper, lower = _begin(source, fit_intercept, found, budget, progress)
-        rows, work = upper.rows, upper.effort.left
-        interrupted, planes, pairs = False, [], []
+        rows = DistinctRows(source, fit_intercept, support[0].rows if support else np.zeros(0, int))
+        effort = Effort(source, budget or BASE_WORK + PASSES * rows.pass_work(), progress)
+        upper = UpperBound(rows, effort)
+        lower, interrupted, planes = LowerBound(upper), False, []
+        witness = support and Witness(rows.wanted, support[0].rivals, support[1])
         try:
-            _search(source, upper, lower, found)
+            with suppress(OutOfBudget):
+                lower.greedy.pack_known(witness, Effort(source, None, None))
+            with suppress(OutOfBudget):
+                _take_turns(upper, lower)
             planes = _widened(upper)
-            if source.n_classes > 2 and not rows.settled(lower.bound, upper.errors):
-                for pair, two, share in disjoint_pairs(upper):
-                    own = find_separator(two, fit_intercept=fit_intercept, budget=work)
-                    if own.verdict == NOT_SEPARABLE:
-                        ends = _begin(two, fit_intercept, own, work * share, _of_pairs(progress))
-                        pairs.append((pair, ends[1]))
-                        _search(two, *ends, own)
         except KeyboardInterrupt:
             interrupted = True
         planes.append(np.nan_to_num(rows.plane(upper.W)))
@@ -139,35 +137,9 @@ def fewest_errors(
     # Both ends are the checker's counts on all the rows, whatever the search believed.
     counted = [(*checker.errors_of(source, plane), plane) for plane in planes]
     wrong, at_most, plane = min(counted, key=lambda each: each[1])
-    proofs = [lower.proof(), added(pairs)] if pairs else [lower.proof()]
-    bounds = [checker.errors_at_least(source, [w.rows for w in ws], cases) for ws, cases in proofs]
-    return Fewest(max(bounds), at_most, wrong, plane, interrupted, *proofs[np.argmax(bounds)])
-
-
-def _begin(
-    source: Source, fit_intercept: bool, found: Finding, budget: float | None,
-    progress: Progress | None,
-) -> tuple[UpperBound, LowerBound]:  # fmt: skip
-    support = found.support if found.verdict == NOT_SEPARABLE else None
-    rows = DistinctRows(source, fit_intercept, support[0].rows if support else np.zeros(0, int))
-    effort = Effort(source, budget or BASE_WORK + PASSES * rows.pass_work(), progress)
-    upper = UpperBound(rows, effort)
-    return upper, LowerBound(upper)
-
-
-def _search(source: Source, upper: UpperBound, lower: LowerBound, found: Finding) -> None:
-    support = found.support if found.verdict == NOT_SEPARABLE else None
-    witness = support and Witness(upper.rows.wanted, support[0].rivals, support[1])
-    with suppress(OutOfBudget):
-        lower.greedy.pack_known(witness, Effort(source, None, None))
-    with suppress(OutOfBudget):
-        _take_turns(upper, lower)
-
-
-def _of_pairs(progress: Progress | None) -> Progress | None:
-    """A pair's own bracket would be mistaken for that of all the classes."""
-    stage = _("Fewest errors: pairs of classes")
-    return progress and (lambda _stage, done, total: progress(stage, done, total))
+    witnesses, cases = lower.proof()
+    at_least = checker.errors_at_least(source, [witness.rows for witness in witnesses], cases)
+    return Fewest(at_least, at_most, wrong, plane, interrupted, witnesses, cases)
 
 
 def _take_turns(upper: UpperBound, lower: LowerBound) -> None:

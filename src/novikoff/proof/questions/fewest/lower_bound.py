@@ -50,17 +50,14 @@ class LowerBound:
     def _greedy_case(self) -> Case:
         return Case({}, self.greedy.packing, self.greedy.bound, np.arange(len(self.pool.members)))
 
-    def proof(self, split: bool = True) -> tuple[list[Witness], Cases]:
-        """The fewest of the cases that prove `bound`, and the witnesses that they use.
-
-        Without `split` it is a single packing, which may prove less.
-        """
+    def proof(self) -> tuple[list[Witness], Cases]:
+        """The fewest of the cases that prove `bound`, and the witnesses that they use."""
         cases: list[int | Packing] = []
         places: dict[int, int] = {}
         waiting = [self._root or self._greedy_case()]
         while waiting:
             case = waiting.pop()
-            if split and case.split and not self.rows.settled(case.bound, self.proved):
+            if case.split and not self.rows.settled(case.bound, self.proved):
                 cases.append(int(self.rows.positions[case.split[0]]))
                 waiting += [case.split[2], case.split[1]]
             else:

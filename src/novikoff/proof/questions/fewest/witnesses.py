@@ -75,7 +75,8 @@ class WitnessPool:
         """The place of a cheap witness. If the rows on offer have none, their plane is offered."""
         rows, upper = self.rows, self.upper
         if rows.n_classes > 2 and len(wrong := np.flatnonzero(upper.margins <= 0)):
-            # Two classes give a far smaller witness than all of them do, as on winequality-red.
+            # Two classes give a far smaller witness than all of them do. On the six classes
+            # of satimage that raises the bound from 34 errors to 53.
             for row in self.random.choice(wrong, (3, 1)):
                 pair = np.sort(np.append(rows.y[row], rows.margins(upper.W, row)[1]))
                 if (place := self.find(price, pair=pair)[0]) is not None:
