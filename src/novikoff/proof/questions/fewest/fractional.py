@@ -19,13 +19,9 @@ from novikoff.proof.questions.fewest.witnesses import WitnessPool
 NEAR = 1e-6  # the linear program's prices are no more accurate
 STALLED = 0.05  # of a row's weight: a round that gains less has stalled
 ROOT_PATIENCE, PATIENCE = 15, 1  # stalled rounds before the first split, and before later ones
-# Of equally good prices, those on the best plane's wrong rows lead to the most useful witnesses.
-LEAN = 1e-4  # so those rows count this much less, which rounding the bound up gives back
 ROUND_WITNESSES = 20  # finding these costs about as much as solving the program again
 COSTLY = 1.2  # a witness that costs more is left out of the next program
 NUDGE = 0.3  # added to the cost of a witness just found, so that the next one differs
-# The program's prices jump about, so witnesses are sought at a mix of them and their recent mean.
-MEMORY, MIX = 0.9, 0.7
 
 
 @dataclass(eq=False)
@@ -43,7 +39,6 @@ class Case:
 class Fractional:
     def __init__(self, pool: WitnessPool) -> None:
         self.pool, self.upper, self.rows, self.effort = pool, pool.upper, pool.rows, pool.effort
-        self._recent = (self.upper.margins <= 0) / 2
 
     def advance(self, case: Case) -> list[Case]:
         """One round on a case. Gives the cases that replace it, or none if it is stuck."""
@@ -87,9 +82,7 @@ class Fractional:
         elif len(active):
             step_work = 10 * CALL + 60 * table.nnz
             options = {"presolve": False, "maxiter": int(min(self.effort.left / step_work, 1e9))}
-            ones = np.ones(len(active))
-            lean = LEAN * self.rows.whole_weights * (self.upper.margins[free] <= 0)
-            costs = (weights[free] - lean) / unit
+            costs, ones = weights[free] / unit, np.ones(len(active))
             solved = linprog(costs, -table, -ones, method="highs-ds", options=options)
             self.effort.spend(solved.nit * step_work)
             if not solved.success:
@@ -110,9 +103,7 @@ class Fractional:
         costs = table @ price
         cheapest = np.argsort(costs)[: 3 * wanted]
         found = cheapest[costs[cheapest] < 1 - NEAR].tolist()
-        self._recent = MEMORY * self._recent + (1 - MEMORY) * price
-        asked = np.where(price < 1 - NEAR, MIX * self._recent + (1 - MIX) * price, np.inf)
-        asked[[*case.known]] = np.where([*case.known.values()], np.inf, 0)
+        asked = np.where(price < 1 - NEAR, price, np.inf)
         misses = 0
         while len(found) < wanted and misses < 3 + len(found):
             place = pool.cheap(asked)

@@ -146,8 +146,8 @@ class WitnessPool:
 
     @cached_property
     def _near_the_plane(self) -> Array:
-        """Some wrong rows of the smooth plane, and the right ones that hold it in place."""
-        margins, count = self.upper.smooth_margins, SCANNED_ROWS // 2
+        """Some wrong rows of the best plane so far, and the right ones that hold it in place."""
+        margins, count = self.upper.margins, SCANNED_ROWS // 2
         wrong = np.count_nonzero(margins <= 0)
         return np.argsort(margins)[max(wrong - count, 0) : wrong + count]
 
