@@ -28,7 +28,6 @@ WEIGHTLESS = 1e-9  # a share of the heaviest weight that is taken for rounding
 LIGHT = 1e-4  # a share of the mean weight that the checker could not tell from zero
 BALANCED = 1e-7  # the largest change of a weight, as a share of it, after which it needs no more
 MOST_BALANCINGS, MOST_GRADIENTS = 25, 600  # some times what a true witness needs
-PANEL = 48  # rows that are eliminated together, so that the rest is one product of matrices
 
 
 def conflicting_copies(block: Block) -> WeightedRows | None:
@@ -121,61 +120,37 @@ def _cut_down(Z: ConstraintMatrix, weights: Array, effort: Effort) -> tuple[Arra
     A = A[:, A.any(axis=0)]
     if not A.size:
         raise NumericalFailure
-    from scipy.linalg import lu, qr, solve_triangular
+    from scipy.linalg import qr, solve_triangular
 
     with one_thread():
         A /= np.abs(A).max(axis=0)
-        triangle, columns = qr(np.linalg.qr(A, mode="r"), mode="r", pivoting=True)
-        n = min(len(A) - 1, np.count_nonzero(np.abs(triangle.diagonal()) > CANCELLED))
+        R, order = qr(A.T, mode="r", pivoting=True, overwrite_a=True, check_finite=False)
+        n = min(len(A) - 1, np.count_nonzero(np.abs(R.diagonal()) > CANCELLED))
         if not n:
             raise NumericalFailure
-        A = A[:, columns[:n]]
-        # Not in place: SciPy 1.18 then factors a column-major matrix wrongly.
-        places, lower, _ = lu(A, p_indices=True, check_finite=False)
         # Row n + j, in the order of the pivots, is table[j] @ the first n rows.
-        table = solve_triangular(
-            lower[:n], lower[n:].T, trans="T", lower=True, unit_diagonal=True, check_finite=False
-        ).T
-        # The rounding that is left in the sum is spread over all the rows, if they can bear it.
-        shares = 1 - lower @ factored(lower.T @ lower, 0.0)(lower.sum(axis=0))
-        order = np.argsort(places)
-        kept, shares = _pivoted(table, shares if shares.min() > 0 else np.ones(len(A)))
+        table = solve_triangular(R[:n, :n], R[:n, n:], check_finite=False).T
+        kept, shares = _pivoted(np.ascontiguousarray(table))
     shares = shares * weights[order[kept]]
     heavy = shares > WEIGHTLESS * shares.max()
     return order[kept[heavy]], shares[heavy]
 
 
-def _pivoted(table: Array, shares: Array) -> tuple[Array, Array]:
-    """Hand each spare row's weight to the basis. A basic row that runs out swaps with it."""
+def _pivoted(table: Array) -> tuple[Array, Array]:
+    """Hand each spare row's weight of 1 to the basis. A basic row that runs out swaps with it."""
     from scipy.linalg.blas import dger
 
-    n = table.shape[1]
-    basis, held = np.arange(n), shares[:n].copy()
-    last = len(table) - 1
-    for start in range(0, last, PANEL):
-        size = min(PANEL, last - start)
-        # Under the panel's own rows, one for each swap tells what became of that basic row.
-        panel = np.zeros((2 * size, n))
-        swapped: list[int] = []
-        panel[:size] = table[start : start + size]
-        for at in range(size):
-            line, share = panel[at].copy(), shares[n + start + at]
-            strain = -line / np.maximum(held, SMALLEST)
-            strain[line > -WEIGHTLESS * np.abs(line).max()] = 0
-            out = int(strain.argmax())
-            step = share if strain[out] * share <= 1 else 1 / strain[out]
-            held = np.maximum(held + step * line, 0)
-            if step == share:
-                continue
-            basis[out], held[out] = n + start + at, share - step
-            if out not in swapped:
-                panel[size + len(swapped), out] = 1
-                swapped.append(out)
-            pivot, rest = line[out], panel[at + 1 : size + len(swapped)]
+    n, last = table.shape[1], len(table) - 1
+    basis, held = np.arange(n), np.ones(n)
+    for at, line in enumerate(table[:last]):
+        strain = -line / np.maximum(held, SMALLEST)
+        strain[line > -WEIGHTLESS * np.abs(line).max()] = 0
+        out = int(strain.argmax())
+        step = 1 / max(1, strain[out])
+        held = np.maximum(held + step * line, 0)
+        if step < 1:
+            basis[out], held[out] = n + at, 1 - step
+            pivot, later = line[out], table[at + 1 :]
             line[out] -= 1
-            dger(-1 / pivot, line, rest[:, out].copy(), a=rest.T, overwrite_a=True)
-        later = table[start + size :]
-        amounts = later[:, swapped]
-        later[:, swapped] = 0
-        later += amounts @ panel[size : size + len(swapped)]
-    return np.append(basis, n + last), np.append(held, shares[-1])
+            dger(-1 / pivot, line, later[:, out].copy(), a=later.T, overwrite_a=True)
+    return np.append(basis, n + last), np.append(held, 1)
