@@ -224,6 +224,13 @@ def test_the_separator_ignores_units_and_storage():
     assert find_separator(source(X * scales, y)).coef * scales == pytest.approx(found.coef)
 
 
+def test_a_weight_that_is_only_rounding_is_zero():
+    X, y = planted(30, 3)[0], np.arange(30) % 2
+    found = find_separator(source(np.column_stack([X, y, 1 - y]), y))
+    assert found.coef[0, 3:] == pytest.approx([1, -1])
+    assert not found.coef[0, :3].any() and not found.intercept.any()
+
+
 def test_a_small_budget_gives_undecided_with_a_true_ceiling():
     X, y = planted(2000, 30)
     proof = separability(X, y, budget=2e7)

@@ -113,6 +113,10 @@ def stored(numbers: Array) -> Any:
     return np.asarray(np.frompyfunc(hex, 1, 1)(numbers) if exact else numbers).tolist()
 
 
+def stored_support(rows: Array, rivals: Array, weights: Array) -> dict[str, Any]:
+    return {"rows": rows.tolist(), "rivals": rivals.tolist(), "weights": stored(weights)}
+
+
 def mistake_bound(radius: float, margin: float) -> float:
     """(R/gamma)^2, rounded up."""
     if not (margin > 0 and radius < inf):

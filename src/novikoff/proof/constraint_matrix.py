@@ -77,9 +77,6 @@ class ConstraintMatrix:
 
     def combined(self, weights: Array) -> Array:
         """weights Z"""
-        if not is_sparse(self.X) and 4 * np.count_nonzero(weights) < len(self):
-            used = np.flatnonzero(weights)
-            return np.ravel(self.take(used)._amounts(weights[used]) @ self.X[used])
         return np.ravel(self._amounts(weights) @ self.X)
 
     def column_squares(self, weights: Array) -> Array:

@@ -3,12 +3,34 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from novikoff.data.matrix import dense
 from novikoff.data.source import Array
 from novikoff.proof import SEPARABLE
 from novikoff.proof.constraints import Constraints
+from novikoff.util.rounding import rounded_to_zero
 
 # Rows with a weight each: floats that sum to 1 or, where floats are too coarse, Python integers.
 WeightedRows: TypeAlias = tuple[Constraints, Array]
+
+
+def heaviest_first(witness: WeightedRows) -> WeightedRows:
+    """With floats that sum to 1 as its weights. Rows of about equal weight stay in their order."""
+    rows, weights = witness
+    weights = (weights / weights.sum()).astype(np.float64)
+    order = np.lexsort((rows.rows, -weights.round(12)))
+    return rows.take(order), weights[order]
+
+
+def shared_point(witness: WeightedRows) -> Array | None:
+    """The point in the hulls of both its classes, or None if it has more than two."""
+    rows, weights = witness
+    involved = np.union1d(rows.y, rows.rivals)
+    if len(involved) > 2:
+        return None
+    point = dense(2 * (weights * (rows.y == involved[1])) @ rows.X)
+    return rounded_to_zero(point, weights @ abs(rows.X))
 
 
 @dataclass(frozen=True, eq=False)

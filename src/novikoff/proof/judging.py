@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from novikoff.data.matrix import row_size
+from novikoff.data.matrix import is_sparse, row_size
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.proof import NOT_SEPARABLE, ONLY_BY_ROUNDING, SEPARABLE, checker
-from novikoff.proof.constraints import Constraints, functional_margins, rounding_bounds, signed_rows
+from novikoff.proof.constraints import functional_margins, rounding_bounds, signed_rows
 from novikoff.proof.effort import Effort
 from novikoff.proof.finding import Finding, WeightedRows
 from novikoff.proof.scaler import Scaler
@@ -17,12 +17,7 @@ from novikoff.proof.solvers.search import Search
 from novikoff.proof.tolerances import CANCELLED, WIDEST
 from novikoff.util.language import N_
 
-
-def cancels(rows: Constraints, weights: Array, n_classes: int, fit_intercept: bool) -> bool:
-    """Whether the weighted rows sum to nothing but rounding, in every column."""
-    X = Scaler.plain(rows.X.shape[1], float(fit_intercept)).rows(rows.X)
-    Z = signed_rows(X, rows.y, rows.rivals, n_classes, sparse=not isinstance(X, np.ndarray))
-    return bool((np.abs(weights @ Z) <= CANCELLED * (weights @ abs(Z))).all())
+SPARE = 1e-3  # of a margin of about 1: more than underflow and all the weights set to zero can cost
 
 
 def as_claim(support: WeightedRows) -> checker.Combination:
@@ -60,6 +55,15 @@ class Judge:
         used = np.flatnonzero(weights)
         return Finding(NOT_SEPARABLE, support=(support[0].take(used), weights[used]))
 
+    def cancels(self, search: Search) -> bool:
+        """Whether the search has a witness that sums to nothing but rounding, in every column."""
+        if not search.witness:
+            return False
+        rows, weights = search.witness
+        X = Scaler.plain(rows.X.shape[1], float(self.fit_intercept)).rows(rows.X)
+        Z = signed_rows(X, rows.y, rows.rivals, search.n_classes, sparse=is_sparse(X))
+        return bool((np.abs(weights @ Z) <= CANCELLED * (weights @ abs(Z))).all())
+
     def plane(self, search: Search, ceiling: Array) -> Finding | None:
         (plane, least), support = search.scored, search.support()
         if found := self.clear_plane(plane, least, ceiling, support):
@@ -72,8 +76,9 @@ class Judge:
         self, plane: Array, least: float, ceiling: Array, support: WeightedRows | None = None
     ) -> Finding | None:
         """The verdict if the `least` margin dwarfs rounding, in columns that `ceiling` bounds."""
-        terms = 2 * (np.abs(plane) @ np.append(ceiling, 1)).max()
-        clear = least > 2 * self.roundings()[0] * terms + 1e-3
+        terms = np.abs(plane) * np.append(ceiling, 1)
+        clear = least > 4 * self.roundings()[0] * terms.sum(axis=1).max() + SPARE
+        plane = np.where(terms < CANCELLED, 0.0, plane)  # what a solve leaves of a weight of zero
         return self._separable(plane, support) if clear else None
 
     def narrow_plane(self, plane: Array, support: WeightedRows) -> Finding | None:

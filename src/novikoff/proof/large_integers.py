@@ -18,7 +18,7 @@ from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED
 from novikoff.proof.constraints import signed_rows
 from novikoff.proof.effort import Effort, OutOfBudget
 from novikoff.proof.finding import Finding
-from novikoff.proof.solvers.integers import integers, with_constant
+from novikoff.proof.solvers.integers import with_constant
 from novikoff.util.language import _
 
 EXACT = 2.0**53  # a float holds every integer up to here
@@ -47,11 +47,8 @@ def rechecked_on_integers(
     if found.verdict == NOT_SEPARABLE:
         from novikoff.proof.solvers.rational import cancel_exactly
 
-        whole = np.column_stack(
-            [integers(column)[0] for column in with_constant(rows.X, fit_intercept).T]
-        )
-        for j, values in exact.items():
-            whole[:, j] = _common_unit(values)
+        columns = enumerate(with_constant(rows.X, fit_intercept).T)
+        whole = np.array([_common_unit(exact.get(j, floats)) for j, floats in columns], object).T
         with suppress(OutOfBudget):
             if cancel_exactly(signed_rows(whole, rows.y, rows.rivals, n_classes), effort):
                 return found

@@ -44,11 +44,6 @@ class Overview:
     def scaler(self) -> Scaler:
         return Scaler.standard(self.spread, self.fit_intercept)
 
-    @property
-    def sample_scaler(self) -> Scaler:
-        """Like `scaler`, but made without a pass over the rows."""
-        return Scaler.standard(self.rough, self.fit_intercept)
-
     @cached_property
     def rough_plane(self) -> Array:
         """Weights for each class: least squares on the sample or, if wide, the nearest mean."""

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from novikoff.data.matrix import dense
 from novikoff.data.preparation import Preparation
 from novikoff.data.problem import Problem, weighted
 from novikoff.data.source import Array, Progress, Source
 from novikoff.errors import InputError
 from novikoff.proof import NOT_SEPARABLE, SEPARABLE, UNDECIDED, checker, large_integers, pickling
-from novikoff.proof.certificate import Certificate, mistake_bound, stored
+from novikoff.proof.certificate import Certificate, mistake_bound, stored, stored_support
 from novikoff.proof.effort import Effort
-from novikoff.proof.finding import Split, WeightedRows
+from novikoff.proof.finding import Split, WeightedRows, heaviest_first, shared_point
 from novikoff.proof.questions import margin as margins
 from novikoff.proof.questions import splits
 from novikoff.proof.questions.chance import chance_of_separating, class_sizes
@@ -27,7 +26,6 @@ from novikoff.util.blas import one_thread
 from novikoff.util.facts import as_html
 from novikoff.util.files import PathLike
 from novikoff.util.language import _
-from novikoff.util.rounding import rounded_to_zero
 from novikoff.util.text import json_value
 
 if TYPE_CHECKING:
@@ -257,15 +255,8 @@ class Separability:
 
     @property
     def shared_point(self) -> Array | None:
-        if not self._witness:
-            return None
-        rows, weights = self._witness
-        involved = np.union1d(rows.y, rows.rivals)
-        if len(involved) > 2:
-            return None
-        point = dense(2 * (weights * (rows.y == involved[1])) @ rows.X)
-        point = rounded_to_zero(point, weights @ abs(rows.X))
-        return self._rows.widened(np.atleast_2d(point))[0]
+        point = shared_point(self._witness) if self._witness else None
+        return None if point is None else self._rows.widened(point[None])[0]
 
     # Further questions about the same rows
 
@@ -287,13 +278,8 @@ class Separability:
 
     @cached_property
     def weak(self) -> WeakSeparation:
-        weak = weak_separation(self._rows.unchanged(), self._found, self._effort(whole=True))
-        if self._rows.columns is not None and weak.coef is not None:
-            weak = replace(
-                weak, columns=self._rows.columns[weak.columns], coef=self._rows.widened(weak.coef)
-            )
         names = self.preparation.feature_names
-        return replace(weak, names=tuple(names[at] for at in weak.columns.tolist()))
+        return weak_separation(self._rows, self._found, self._effort(whole=True), names)
 
     @cached_property
     def fewest(self) -> "Fewest":
@@ -349,14 +335,13 @@ class Separability:
             claims["plane"] = stored(self._rows.widened(self._found.plane))
         if self.separable:
             support = self._bracket.support
-            claims |= self._numbers("radius", "margin", "mistake_bound")
+            for name in "radius", "margin", "mistake_bound":
+                claims[name] = json_value(getattr(self, name))
             claims["direction"] = stored(self._rows.widened(self._bracket.direction))
         if self.margin_bounds:
             claims["margin_ceiling"] = json_value(self.margin_bounds[1])
         if support:
-            rows, weights = support
-            parts = {"rows": rows.rows, "rivals": rows.rivals, "weights": weights}
-            claims["support"] = {name: stored(part) for name, part in parts.items()}
+            claims["support"] = stored_support(support[0].rows, support[0].rivals, support[1])
         if "fewest" in vars(self):
             claims["fewest"] = self.fewest.claims()
         return Certificate.sealed(
@@ -377,9 +362,9 @@ class Separability:
 
     def json_fields(self) -> dict[str, Any]:
         """Like `to_json`, but arrays stay arrays, since a wide plane is dear to make a list of."""
-        fields = self._numbers(*JSON_FIELDS)
-        if self.origin is not None:
-            fields |= self._numbers("origin")
+        names = JSON_FIELDS if self.origin is None else (*JSON_FIELDS, "origin")
+        values = {name: getattr(self, name) for name in names}
+        fields = {n: v if isinstance(v, np.ndarray) else json_value(v) for n, v in values.items()}
         if "fewest" in vars(self):
             fields["fewest"] = self.fewest.to_json()
         return fields
@@ -405,10 +390,6 @@ class Separability:
         self._efforts.append(Effort(self._rows.unchanged().source, budget, self._progress))
         return self._efforts[-1]
 
-    def _numbers(self, *names: str) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in names}
-        return {n: v if isinstance(v, np.ndarray) else json_value(v) for n, v in values.items()}
-
     @cached_property
     def _bracket(self) -> Bracket:
         return margins.novikoff_margin(self._rows, self._found, self._effort())
@@ -420,12 +401,8 @@ class Separability:
 
     @cached_property
     def _witness(self) -> WeightedRows | None:
-        if self.verdict in (SEPARABLE, UNDECIDED) or not self._found.support:
-            return None
-        rows, weights = self._found.support
-        weights = (weights / weights.sum()).astype(np.float64)
-        order = np.lexsort((rows.rows, -weights.round(12)))
-        return rows.take(order), weights[order]
+        support = None if self.verdict in (SEPARABLE, UNDECIDED) else self._found.support
+        return support and heaviest_first(support)
 
     def _per_class(self, planes: Array) -> Array:
         planes = self._rows.widened(planes)

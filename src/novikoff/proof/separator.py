@@ -19,20 +19,13 @@ from typing import Any
 import numpy as np
 
 from novikoff.data.matrix import is_sparse
-from novikoff.data.source import Array, ArraySource, Progress, Source
+from novikoff.data.source import Array, ArraySource, Block, Progress, Source
 from novikoff.model.linear import line_count
 from novikoff.proof import NOT_SEPARABLE, UNDECIDED
-from novikoff.proof.constraints import (
-    Constraints,
-    doubtful_rows,
-    functional_margins,
-    relabel,
-    worst_of_all,
-    worst_rows,
-)
+from novikoff.proof.constraints import Constraints, doubtful_rows, functional_margins, relabel
 from novikoff.proof.effort import Effort, NumericalFailure, OutOfBudget
 from novikoff.proof.finding import Finding
-from novikoff.proof.judging import Judge, cancels
+from novikoff.proof.judging import Judge
 from novikoff.proof.large_integers import rechecked_on_integers
 from novikoff.proof.overview import DENSE_COLUMNS, Overview
 from novikoff.proof.scaler import Scaler, dead_columns, robust_scaler
@@ -96,7 +89,8 @@ class Solver:
         if sides is not None and (alone := _copied(overview, sides)):
             overview, sides = alone, None
         self.overview, self.effort, self.proving = overview, effort, proving
-        self.source, self.sample, self.sides = overview.source, overview.sample, sides
+        self.source, self.sample = overview.source, overview.sample
+        self.sides = np.arange(self.source.n_classes) if sides is None else sides
         if sides is not None:
             self.source = self.source.changed(partial(relabel, sides), n_classes=2)
             self.sample = relabel(sides, self.sample)
@@ -127,33 +121,19 @@ class Solver:
         k = self.source.n_classes
         if k == 2:
             return None
-        rough = self.overview.rough_plane
-        margins, rivals = functional_margins(self.sample.X, self.sample.y, rough)
-        suspects = confused_pairs(self.sample.y, rivals, -margins, k)[0][:SUSPECT_PAIRS]
-        if not self.overview.whole:
-            if self.source.n_features < SMALL:
-                for pair in suspects:
-                    if found := self._pair(pair, sample_only=True):
-                        return found
-            if self.n_weights <= SMALL:  # the joint problem is as cheap as the pairs
-                return None
-            if np.count_nonzero(margins <= 0) < 8 * k:  # too few mistakes in the sample to go by
-                self.effort.spend(self.source.n_rows * rough.size)
-                parts = self.source.map(partial(worst_rows, rough, 8 * k))
-                worst, margins = worst_of_all(parts, 8 * k)
-                suspects = confused_pairs(worst.y, worst.rivals, -margins, k)[0][:SUSPECT_PAIRS]
-        return next(filter(None, map(self._pair, suspects)), None)
-
-    def _pair(self, pair: Array, sample_only: bool = False) -> Finding | None:
-        sides = pair_sides(pair, self.source.n_classes)
-        solver = Solver(self.overview, self.effort, False, sides)
-        solver.slack = ANY
-        found = solver._by_sample() if sample_only else solver._by_all_rows(thorough=False)
-        if not found or found.verdict != NOT_SEPARABLE or not found.support:
-            return None
-        rows, weights = found.support
-        rows = Constraints(rows.X, pair[rows.y], pair[rows.rivals], rows.rows)
-        return Finding(NOT_SEPARABLE, support=(rows, weights))
+        for pair in _confused_pairs(self.sample, self.overview.rough_plane)[:SUSPECT_PAIRS]:
+            solver = Solver(self.overview, self.effort, False, pair_sides(pair, k))
+            solver.slack = ANY
+            found = solver._by_sample()
+            # With few weights, a pass for the joint problem is as cheap as one for a pair.
+            if not found and (self.overview.whole or self.n_weights > SMALL):
+                method = solver._by_quasi_newton if solver._is_wide() else solver._by_search
+                found = method(self.overview.scaler)
+            if found and found.verdict == NOT_SEPARABLE and found.support:
+                rows, weights = found.support
+                rows = Constraints(rows.X, pair[rows.y], pair[rows.rivals], rows.rows)
+                return Finding(NOT_SEPARABLE, support=(rows, weights))
+        return None
 
     def _by_sample(self) -> Finding | None:
         """Noisy data has a witness among rows that a rough plane is unsure or wrong about."""
@@ -162,11 +142,13 @@ class Solver:
             return None
         if np.count_nonzero(sample.y >= 0) <= 2 * size:
             return None  # so few rows are likely to be separable whatever their labels (Cover)
-        margins, rivals = functional_margins(sample.X, sample.y, self._rough())
+        plane = self.overview.rough_plane
+        plane = plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0)
+        margins, rivals = functional_margins(sample.X, sample.y, plane[None])
         if whole and np.count_nonzero(margins <= 0) < 0.9 * size:
             return None  # a witness of `size` rows is unlikely, and no pass would be saved
         at = doubtful_rows(margins, size)
-        search = self._begin(self.overview.sample_scaler, ANY)
+        search = self._begin(Scaler.standard(self.overview.rough, self.overview.fit_intercept), ANY)
         search.method = ActiveSet(self.effort)
         with suppress(NumericalFailure):
             search.solve(Constraints.of(sample, at, rivals[at]))
@@ -174,27 +156,31 @@ class Solver:
                 return self.judge.witness(search)
         return None
 
-    def _by_all_rows(self, thorough: bool = True) -> Finding | None:
-        """Unless `thorough`, only a witness is of use, and only if the first method finds it."""
+    def _by_all_rows(self) -> Finding | None:
+        """Without any dead columns first, then with them, and last in a scaling from medians."""
         spread, fit_intercept = self.overview.spread, self.overview.fit_intercept
         scaler, dead = self.overview.scaler, dead_columns(spread)
-        scalers = [scaler.without(dead), scaler] if dead.any() and thorough else [scaler]
-        if not can_factor(self.n_weights, self.source.n_classes) and self.source.n_rows > FEW_ROWS:
-            found = next(filter(None, map(self._by_quasi_newton, scalers)), None)
-            if found or not thorough:
+        scalers = [scaler.without(dead), scaler] if dead.any() else [scaler]
+        if self._is_wide():
+            if found := next(filter(None, map(self._by_quasi_newton, scalers)), None):
                 return found
-        elif thorough and self._passes_are_cheap():
-            found = self._by_quasi_newton(scalers[0], rounds=1)
-            if found:
-                return found
+        elif self._passes_are_cheap() and (found := self._by_quasi_newton(scalers[0], rounds=1)):
+            return found
         for tried in scalers:
-            if found := self._by_search(tried, patient=thorough and tried is scaler):
+            if found := self._by_search(tried, patient=tried is scaler):
                 return found
         narrow = not is_sparse(self.sample.X) or self.source.n_features <= DENSE_COLUMNS
-        if not (thorough and narrow) or self._too_close():
+        assert self.search
+        if not narrow or self.judge.cancels(self.search):  # then no other scaling can help
             return None
         # One wild value, such as 1e30 for "missing", squeezes the rest of its column to nothing.
         return self._by_search(robust_scaler(self.sample.X, spread, fit_intercept), patient=True)
+
+    def _is_wide(self) -> bool:
+        """Whether Newton's method has too many weights, and the active set too many rows."""
+        return self.source.n_rows > FEW_ROWS and not can_factor(
+            self.n_weights, self.source.n_classes
+        )
 
     def _passes_are_cheap(self) -> bool:
         """Whether a fit, which has compiled code loaded anyway, should try some tens of passes.
@@ -223,18 +209,13 @@ class Solver:
                 return found
         return None
 
-    def _by_search(self, scaler: Scaler, patient: bool) -> Finding | None:
+    def _by_search(self, scaler: Scaler, patient: bool = False) -> Finding | None:
         """If `patient`, an answer that does not hold up is followed by a more careful search."""
-        # A rough plane picks the first rows. One question on few rows would not repay it.
-        guided = self.n_weights > FEW_WEIGHTS and (
-            self.sides is not None or not self.overview.whole
-        )
-        guide = self._rough() if guided and (self.sample.y >= 0).any() else None
         search = self._begin(scaler, self.slack)
         for slack in dict.fromkeys([self.slack, WIDEST] if patient else [self.slack]):
             search.slack = slack
             with suppress(NumericalFailure):
-                search.run(self.source, None if search.working else guide)
+                search.run(self.source)
                 if search.witness and not search.method.final:
                     if (found := self.judge.witness(search)) or not patient:
                         return found
@@ -246,13 +227,6 @@ class Solver:
                     return found
         return None
 
-    def _too_close(self) -> bool:
-        """Whether a refused witness cancels in floats, so that no other scaling can help."""
-        witness = self.search and self.search.witness
-        return bool(
-            witness and cancels(*witness, self.source.n_classes, self.overview.fit_intercept)
-        )
-
     def _exactly(self) -> Finding | None:
         from novikoff.proof.solvers.exact import decide_exactly
 
@@ -263,17 +237,11 @@ class Solver:
         self.search = Search(self.sample, self.source.n_classes, scaler, self.effort, slack)
         return self.search
 
-    def _rough(self) -> Array:
-        plane = self.overview.rough_plane
-        if self.sides is None:
-            return plane if len(plane) > 2 else np.diff(plane, axis=0)
-        return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
-
 
 def _copied(overview: Overview, sides: Array) -> Overview | None:
     """The rows of a question about some of the classes of wide data, as data of their own.
 
-    Passes then skip the other classes, which saves a quarter of the time on Fashion-MNIST.
+    Passes then skip the others, which saves a sixth of the time on Fashion-MNIST's pairs.
     """
     source = overview.source
     if not isinstance(source, ArraySource) or source.n_features < SMALL:
@@ -292,10 +260,11 @@ def pair_sides(pair: Array, n_classes: int) -> Array:
     return sides
 
 
-def confused_pairs(y: Array, rivals: Array, harm: Array, n_classes: int) -> tuple[Array, Array]:
-    """The pairs of classes with rows of some `harm`, most harmed first, and each one's total."""
-    keys = np.minimum(y, rivals).astype(np.int64) * n_classes + np.maximum(y, rivals)
-    pairs, which = np.unique(keys[harm > 0], return_inverse=True)
-    totals = np.bincount(which, harm[harm > 0], len(pairs))
-    order = np.argsort(-totals, kind="stable")
-    return np.column_stack(np.divmod(pairs[order], n_classes)), totals[order]
+def _confused_pairs(block: Block, plane: Array) -> Array:
+    """The pairs of classes that the plane confuses, by how far it gets their rows wrong."""
+    margins, rivals = functional_margins(block.X, block.y, plane)
+    wrong, k = margins < 0, len(plane)
+    keys = np.minimum(block.y, rivals).astype(np.int64) * k + np.maximum(block.y, rivals)
+    pairs, which = np.unique(keys[wrong], return_inverse=True)
+    order = np.argsort(np.bincount(which, margins[wrong]), kind="stable")
+    return np.column_stack(np.divmod(pairs[order], k))

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from novikoff.data.matrix import is_sparse
+from novikoff.data import matrix
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.proof.checker.arithmetic import entries, pieces
 
@@ -62,11 +62,7 @@ def stacked(blocks: Sequence[Block]) -> Block:
     parts = [(block.X, block.y, block.weights, block.rows) for block in blocks]
     matrices, *others = zip(*parts, strict=True)
     y, weights, rows = map(np.concatenate, others)
-    if is_sparse(matrices[0]):
-        from scipy.sparse import vstack
-
-        return Block(vstack(matrices, format="csr"), y, weights, rows=rows)
-    return Block(np.concatenate(matrices), y, weights, rows=rows)
+    return Block(matrix.stacked(matrices), y, weights, rows=rows)
 
 
 def _among(rows: Array, block: Block) -> Block:

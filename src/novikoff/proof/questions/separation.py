@@ -8,7 +8,8 @@ the rows that do are strictly separable in it, and they are all that any plane c
 give a positive margin.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ import numpy as np
 from novikoff.data.matrix import chunks, dense
 from novikoff.data.source import Array, Block, Source
 from novikoff.errors import InputError
+from novikoff.model.linear import line_count
 from novikoff.proof import SEPARABLE, UNDECIDED
 from novikoff.proof.constraints import Constraints, lengths, lowest, signed_rows, worst_of_all
 from novikoff.proof.effort import Effort, NumericalFailure, OutOfBudget
@@ -26,6 +28,7 @@ from novikoff.proof.overview import Overview
 from novikoff.proof.scaler import Scaler
 from novikoff.proof.solvers.active_set import ActiveSet
 from novikoff.proof.tolerances import CANCELLED
+from novikoff.proof.verdict_rows import VerdictRows
 from novikoff.util.blas import one_thread
 from novikoff.util.language import N_, _
 from novikoff.util.text import json_value
@@ -73,45 +76,45 @@ class WeakSeparation:
         return json_value(vars(self))
 
 
-def weak_separation(overview: Overview, found: Finding, effort: Effort) -> WeakSeparation:
-    source, nothing = overview.source, np.zeros(0, np.int64)
-    n_weights = (source.n_features + 1) * (1 if source.n_classes == 2 else source.n_classes)
-    plane = found.plane if found.verdict == SEPARABLE else None
-    kind, rows, columns = UNDECIDED, nothing, None
-    if plane is not None:
-        kind, rows = COMPLETE, np.concatenate(list(source.map(_positions)))
-    if n_weights > MOST_WEIGHTS and plane is None:
+@dataclass(frozen=True, eq=False)
+class Lifting:
+    plane: Array
+    rows: Array  # those that are off the plane, against at least one rival
+    diverging: Array  # the columns that any such plane uses
+
+
+def weak_separation(
+    rows: VerdictRows, found: Finding, effort: Effort, names: Sequence[str]
+) -> WeakSeparation:
+    """`found` is the verdict on the rows, and `names` are those of all their columns."""
+    overview = rows.unchanged()
+    source, separator = overview.source, found.plane if found.verdict == SEPARABLE else None
+    n_weights = (source.n_features + 1) * line_count(source.n_classes)
+    if n_weights > MOST_WEIGHTS and separator is None:
         raise InputError(
             _(
                 "Weak separation is found for up to {most:,} weights, and this model has "
                 "{n:,}. Use fewer columns or classes."
             ).format(most=MOST_WEIGHTS, n=n_weights)
         )
+    kind, lifting = UNDECIDED, None
     if n_weights <= MOST_WEIGHTS and found.support:
-        try:
+        with suppress(OutOfBudget, NumericalFailure):
             lifting = _most_lifted(overview, found.support[0], effort)
-        except (OutOfBudget, NumericalFailure):
-            pass
-        else:
-            if plane is None and lifting is None:
-                kind = OVERLAP
-            elif plane is None and lifting:
-                kind, plane, rows = QUASI_COMPLETE, lifting.plane, lifting.rows
-                columns = lifting.diverging
-            elif lifting and len(lifting.rows) == source.n_rows:
-                plane = lifting.plane  # it uses fewer columns
-    if plane is None:
-        return WeakSeparation(kind, nothing, rows)
-    if columns is None:
-        columns = np.flatnonzero(plane[:, :-1].any(axis=0))
-    return WeakSeparation(kind, columns, rows, plane[:, :-1] + 0.0, plane[:, -1] + 0.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Lifting:
-    plane: Array
-    rows: Array  # those that are off the plane, against at least one rival
-    diverging: Array  # the columns that any such plane uses
+            kind = QUASI_COMPLETE if lifting else OVERLAP
+    if separator is not None:
+        if lifting and len(lifting.rows) == source.n_rows:
+            separator = lifting.plane  # it uses fewer columns
+        used = np.flatnonzero(separator[:, :-1].any(axis=0))
+        kind, lifting = (
+            COMPLETE,
+            Lifting(separator, np.concatenate([*source.map(_positions)]), used),
+        )
+    if lifting is None:
+        return WeakSeparation(kind, np.zeros(0, np.int64), np.zeros(0, np.int64))
+    columns = lifting.diverging if rows.columns is None else rows.columns[lifting.diverging]
+    plane, named = rows.widened(lifting.plane), tuple(names[at] for at in columns.tolist())
+    return WeakSeparation(kind, columns, lifting.rows, plane[:, :-1], plane[:, -1], named)
 
 
 @one_thread()

@@ -17,7 +17,6 @@ from novikoff.data.source import Array, Block, Matrix
 from novikoff.proof.constraint_matrix import ConstraintMatrix
 from novikoff.proof.constraints import Constraints, lengths, worst_rows
 from novikoff.proof.effort import CALL, Effort, NumericalFailure
-from novikoff.proof.tolerances import ANY
 from novikoff.util.language import N_
 
 NEGLIGIBLE = 2e-14  # a hundred roundings: so small a share of a sum's terms stands for zero
@@ -55,10 +54,8 @@ class ActiveSet:
     def multipliers(self) -> Array:
         return self._multipliers[: self.size]
 
-    def next_batch(self, plane: Array, pool: Block, slack: float) -> Constraints:
-        # A verdict is often settled by the first rows, but the widest plane has to meet them all.
-        narrow = len(pool.y) <= NARROW_TABLE[0] and plane.size <= NARROW_TABLE[1]
-        at_once = narrow or (slack < ANY and len(pool.y) <= MOST_NEW)
+    def next_batch(self, plane: Array, pool: Block) -> Constraints:
+        at_once = len(pool.y) <= NARROW_TABLE[0] and plane.size <= NARROW_TABLE[1]
         if at_once and len(plane) == 1 and pool.y.min() >= 0:  # there is nothing to choose
             return Constraints(pool.X, pool.y, 1 - pool.y, pool.positions(np.arange(len(pool.y))))
         count = len(pool.y) if at_once else min(max(FEWEST_NEW, plane.size), MOST_NEW)

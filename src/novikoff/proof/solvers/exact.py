@@ -13,7 +13,7 @@ from novikoff.data.spread import Spread, magnitudes
 from novikoff.proof.constraints import Constraints, join, worst_rows
 from novikoff.proof.effort import NumericalFailure
 from novikoff.proof.finding import Finding, WeightedRows
-from novikoff.proof.judging import Judge, cancels
+from novikoff.proof.judging import Judge
 from novikoff.proof.scaler import Scaler
 from novikoff.proof.solvers.integers import (
     INTEGER_COST,
@@ -38,7 +38,7 @@ def decide_exactly(judge: Judge, search: Search) -> Finding | None:
         support = worst_rows(np.zeros_like(search.plane), 1, search.pool)[0], np.ones(1)
     if len(support[0]) * len(search.w) > MOST_VALUES:
         return None
-    if search.witness and cancels(*search.witness, source.n_classes, judge.fit_intercept):
+    if judge.cancels(search):
         with suppress(NumericalFailure):
             if found := _on_principal_axes(judge, search, support):
                 return found

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from novikoff.data.labels import leads
 from novikoff.data.matrix import chunks, dense
 from novikoff.data.source import Array, Block, Matrix, Source
 from novikoff.data.spread import SMALLEST
@@ -68,13 +69,8 @@ def _violated_rows(plane: Array, level: int, count: int, block: Block) -> tuple[
             break
         at = doubtful[span]
         X, shift = integers(with_constant(chunk, 1))
-        table = X @ plane.T
-        if len(plane) == 1:
-            table = np.column_stack([np.zeros(len(at), object), table])
-        for row, scores in zip(at, table.tolist(), strict=True):
-            own = scores[block.y[row]]
-            best, rivals[row] = max((s, c) for c, s in enumerate(scores) if c != block.y[row])
-            if (excess := own - best - (level << -shift)) <= 0:
-                margins[row] = excess / (1 << (power - shift))
+        exact, rivals[at] = leads(X @ plane.T, block.y[at])
+        excess = exact - (level << -shift)
+        margins[at[excess <= 0]] = excess[excess <= 0] / (1 << (power - shift))
     at = lowest(margins, count)
     return Constraints.of(block, at, rivals[at]), margins[at]

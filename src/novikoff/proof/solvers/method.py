@@ -38,7 +38,7 @@ class Method(Protocol):
     def multipliers(self) -> Array:
         """A weight for each of the members."""
 
-    def next_batch(self, plane: Array, pool: Block, slack: float) -> Constraints:
+    def next_batch(self, plane: Array, pool: Block) -> Constraints:
         """The pool's most violated constraints, as many as suit the method."""
 
     def take(self, rows: ConstraintMatrix, w: Array) -> Array:

@@ -42,7 +42,7 @@ class Newton:
         self.steps = 0
         self.members, self.multipliers = np.empty(0, np.intp), np.empty(0)
 
-    def next_batch(self, plane: Array, pool: Block, slack: float) -> Constraints:
+    def next_batch(self, plane: Array, pool: Block) -> Constraints:
         count = max(len(pool.y), MOST_HELD // row_size(pool.X))  # rows that are not short are cheap
         return worst_constraints(plane, count, pool)[0]
 

@@ -86,13 +86,13 @@ class Search:
         self._passes(source, guide)
         if self.slack < self.method.finest and not self.witness:
             self.hand_over()
-            self._passes(source, None)
+            self._passes(source)
 
     @property
     def _slack(self) -> float:
         return max(self.slack, self.method.finest)
 
-    def _passes(self, source: Source, guide: Array | None) -> None:
+    def _passes(self, source: Source, guide: Array | None = None) -> None:
         self.fit(guide)
         if len(self.pool.y) == source.n_rows:
             return
@@ -120,13 +120,9 @@ class Search:
     def fit(self, guide: Array | None = None) -> bool:
         """Solve for the pool, and tell whether that moved the plane."""
         moved, longest, setbacks = False, 0.0, 0
-        if guide is not None:
-            first = self.method.next_batch(guide, self.pool, self._slack)
-            if len(first) < (count := 3 * min(len(self.w), 512) + 32):
-                first = worst_rows(guide, count, self.pool)[0]
-            self.solve(first)
-        elif self.working is None:  # no row satisfies a plane of zeros, so it needs no scoring
-            moved = self.solve(self.method.next_batch(self.plane, self.pool, self._slack))
+        if self.working is None:  # no row satisfies a plane of zeros, so it needs no scoring
+            first = self.method.next_batch(self.plane if guide is None else guide, self.pool)
+            moved = self.solve(first)
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
             plane = self.plane
@@ -142,7 +138,7 @@ class Search:
                 break
             if setbacks > MOST_SETBACKS:
                 raise NumericalFailure
-            if not self.solve(self.method.next_batch(plane, self.pool, self._slack)):
+            if not self.solve(self.method.next_batch(plane, self.pool)):
                 break
             moved = True
         return moved

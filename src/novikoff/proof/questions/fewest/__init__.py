@@ -12,6 +12,7 @@ import numpy as np
 
 from novikoff.data.source import Array, ArraySource, Progress, Source
 from novikoff.proof import NOT_SEPARABLE, checker
+from novikoff.proof.certificate import stored_support
 from novikoff.proof.effort import Effort, OutOfBudget
 from novikoff.proof.finding import Finding
 from novikoff.proof.questions.fewest.distinct import DistinctRows
@@ -79,7 +80,7 @@ class Fewest:
             "at_least": self.at_least,
             "at_most": self.at_most,
             "plane": self.plane.tolist(),
-            "witnesses": [json_value(vars(witness)) for witness in self.witnesses],
+            "witnesses": [stored_support(**vars(witness)) for witness in self.witnesses],
             "cases": [
                 json_value(case._asdict()) if isinstance(case, checker.Packing) else case
                 for case in self.cases
