@@ -186,7 +186,7 @@ class Solver:
         """Whether a fit, which has compiled code loaded anyway, should try some tens of passes.
 
         With sparse rows or several classes, they cost less than a few of Newton's factors: three
-        classes of Fashion-MNIST are separated five times sooner.
+        classes of Fashion-MNIST, such as 1, 4 and 9, are separated nearly three times sooner.
         """
         cheap = is_sparse(self.sample.X) or self.source.n_classes > 2
         in_memory = isinstance(self.source, ArraySource)

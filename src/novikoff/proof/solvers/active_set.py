@@ -23,7 +23,6 @@ NEGLIGIBLE = 2e-14  # a hundred roundings: so small a share of a sum's terms sta
 NOISE = 1e-11  # the same for a combination's shares, whose errors grow with the basis's condition
 CLEAN, DRIFT = 1e-12, 1e-5  # errors of a basis that is as good as orthonormal, and of a spoilt one
 MOST_PROJECTIONS = 6  # two are usually enough, and each gains at least five digits
-STRIP = 64  # rows of the basis that stay in the cache together
 # A step scores all the rows in hand. On a narrow table that costs no more than the rest of the
 # step, so all are taken at once. Otherwise they come about as many at a time as the weights.
 NARROW_TABLE = 4096, 70  # rows and weights
@@ -200,10 +199,7 @@ class ActiveSet:
         normal = mixer[place] / sqrt(mixer[place] @ mixer[place])
         normal[last] += copysign(1, normal[last])
         mixer[place] = mixer[last]
-        along = (mixer[:last] @ (normal / abs(normal[last])))[:, None]
-        for start in range(0, last, STRIP):  # strips stay in the cache
-            stop = min(start + STRIP, last)
-            mixer[start:stop] -= np.dot(along[start:stop], normal[None])
+        mixer[:last] -= np.outer(mixer[:last] @ (normal / abs(normal[last])), normal)
         for values in (self._members, self._multipliers, self._sizes):
             values[place] = values[last]
         if not self.sparse:
