@@ -41,9 +41,6 @@ class Scaler:
         """The scaling in which these columns are zero, so that no plane uses them."""
         return Scaler(self.centre, np.where(columns, 0, self.factor), self.constant)
 
-    def columns(self, X: Matrix) -> Matrix:
-        return standardised(X, self.centre, self.factor)
-
     def rows(self, X: Matrix) -> Matrix:
         constants = np.full((X.shape[0], 1), self.constant)
         if not is_sparse(X):
@@ -54,7 +51,8 @@ class Scaler:
             return rows
         from scipy import sparse
 
-        return sparse.hstack([self.columns(X), sparse.csr_array(constants)], format="csr")
+        scaled = standardised(X, self.centre, self.factor)
+        return sparse.hstack([scaled, sparse.csr_array(constants)], format="csr")
 
     def plane(self, w: Array) -> Array:
         """Weights found on scaled rows, in the data's own units."""

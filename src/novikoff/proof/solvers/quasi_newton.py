@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from novikoff.data.matrix import dense, is_sparse, row_size
+from novikoff.data.matrix import dense, is_sparse, row_size, standardised
 from novikoff.data.source import Array, Block, Source
 from novikoff.engine.rows import as_rows, frozen
 from novikoff.engine.shortfalls import add_slopes
@@ -140,7 +140,7 @@ class QuasiNewton:
         X, width = self.source.sample().X, self.source.n_features
         X = dense(X[:: max(1, X.shape[0] // (ROWS_A_COLUMN * width))])
         self.effort.spend((len(X) + width) * width**2)
-        X = Scaler(self.centre, self.factor, 0.0).columns(X)
+        X = standardised(X, self.centre, self.factor)
         products = X.T @ X / len(X)
         # A rare column may be missing from the sample, but is known to have a spread of 1.
         np.fill_diagonal(products, np.maximum(products.diagonal(), 1) + RIDGE)

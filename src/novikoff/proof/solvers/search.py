@@ -11,6 +11,7 @@ import numpy as np
 
 from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block, Matrix, Source
+from novikoff.model.linear import line_count
 from novikoff.proof.constraint_matrix import ConstraintMatrix
 from novikoff.proof.constraints import (
     Constraints,
@@ -55,7 +56,7 @@ class Search:
         self.pool, self.n_classes, self.scaler = pool, n_classes, scaler
         self.effort, self.slack = effort, slack
         self.width = len(scaler.factor) + 1
-        self.w = np.zeros(self.width * (1 if n_classes == 2 else n_classes))
+        self.w = np.zeros(self.width * line_count(n_classes))
         rows = int(np.count_nonzero(pool.y >= 0))
         self.method: Method = choose(pool.X, rows, n_classes, len(self.w), slack, effort)
         if self.method.gradual and free_bias:
@@ -160,8 +161,7 @@ class Search:
         self.effort.spend(GATHERING * values * min(2, self.n_classes - 1))
         if self.working is not None:
             held = self.working = self.working.take(self.method.members)  # lets go of the rest
-            known = set(held.keys(self.n_classes).tolist())
-            fresh = [key not in known for key in new.keys(self.n_classes).tolist()]
+            fresh = ~np.isin(new.keys(self.n_classes), held.keys(self.n_classes))
             new = join([held, new.take(np.flatnonzero(fresh))])
         self.working = new
         self._used = self.method.take(ConstraintMatrix.of(new, self.scaler, self.n_classes), self.w)
