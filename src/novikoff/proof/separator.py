@@ -142,9 +142,7 @@ class Solver:
             return None
         if np.count_nonzero(sample.y >= 0) <= 2 * size:
             return None  # so few rows are likely to be separable whatever their labels (Cover)
-        plane = self.overview.rough_plane
-        plane = plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0)
-        margins, rivals = functional_margins(sample.X, sample.y, plane[None])
+        margins, rivals = functional_margins(sample.X, sample.y, self._rough())
         if whole and np.count_nonzero(margins <= 0) < 0.9 * size:
             return None  # a witness of `size` rows is unlikely, and no pass would be saved
         at = doubtful_rows(margins, size)
@@ -211,11 +209,13 @@ class Solver:
 
     def _by_search(self, scaler: Scaler, patient: bool = False) -> Finding | None:
         """If `patient`, an answer that does not hold up is followed by a more careful search."""
+        # Among many rows, a rough plane picks the first. That saves a seventh on the mushrooms.
+        guide = self._rough() if self.n_weights > FEW_WEIGHTS and not self.overview.whole else None
         search = self._begin(scaler, self.slack)
         for slack in dict.fromkeys([self.slack, WIDEST] if patient else [self.slack]):
             search.slack = slack
             with suppress(NumericalFailure):
-                search.run(self.source)
+                search.run(self.source, guide)
                 if search.witness and not search.method.final:
                     if (found := self.judge.witness(search)) or not patient:
                         return found
@@ -236,6 +236,12 @@ class Solver:
     def _begin(self, scaler: Scaler, slack: float) -> Search:
         self.search = Search(self.sample, self.source.n_classes, scaler, self.effort, slack)
         return self.search
+
+    def _rough(self) -> Array:
+        plane = self.overview.rough_plane
+        if self.source.n_classes > 2:
+            return plane
+        return (plane[self.sides == 1].sum(axis=0) - plane[self.sides == 0].sum(axis=0))[None]
 
 
 def _copied(overview: Overview, sides: Array) -> Overview | None:
