@@ -17,14 +17,12 @@ from novikoff.data.source import Array, Block, Matrix
 from novikoff.proof.constraint_matrix import ConstraintMatrix
 from novikoff.proof.constraints import Constraints, lengths, worst_rows
 from novikoff.proof.effort import CALL, Effort, NumericalFailure
-from novikoff.proof.tolerances import ANY
 from novikoff.util.language import N_
 
 NEGLIGIBLE = 2e-14  # a hundred roundings: so small a share of a sum's terms stands for zero
 NOISE = 1e-11  # the same for a combination's shares, whose errors grow with the basis's condition
 CLEAN, DRIFT = 1e-12, 1e-5  # errors of a basis that is as good as orthonormal, and of a spoilt one
 MOST_PROJECTIONS = 6  # two are usually enough, and each gains at least five digits
-STRIP = 64  # rows of the basis that stay in the cache together
 # A step scores all the rows in hand. On a narrow table that costs no more than the rest of the
 # step, so all are taken at once. Otherwise they come about as many at a time as the weights.
 NARROW_TABLE = 4096, 70  # rows and weights
@@ -55,10 +53,8 @@ class ActiveSet:
     def multipliers(self) -> Array:
         return self._multipliers[: self.size]
 
-    def next_batch(self, plane: Array, pool: Block, slack: float) -> Constraints:
-        # A verdict is often settled by the first rows, but the widest plane has to meet them all.
-        narrow = len(pool.y) <= NARROW_TABLE[0] and plane.size <= NARROW_TABLE[1]
-        at_once = narrow or (slack < ANY and len(pool.y) <= MOST_NEW)
+    def next_batch(self, plane: Array, pool: Block) -> Constraints:
+        at_once = len(pool.y) <= NARROW_TABLE[0] and plane.size <= NARROW_TABLE[1]
         if at_once and len(plane) == 1 and pool.y.min() >= 0:  # there is nothing to choose
             return Constraints(pool.X, pool.y, 1 - pool.y, pool.positions(np.arange(len(pool.y))))
         count = len(pool.y) if at_once else min(max(FEWEST_NEW, plane.size), MOST_NEW)
@@ -203,10 +199,7 @@ class ActiveSet:
         normal = mixer[place] / sqrt(mixer[place] @ mixer[place])
         normal[last] += copysign(1, normal[last])
         mixer[place] = mixer[last]
-        along = (mixer[:last] @ (normal / abs(normal[last])))[:, None]
-        for start in range(0, last, STRIP):  # strips stay in the cache
-            stop = min(start + STRIP, last)
-            mixer[start:stop] -= np.dot(along[start:stop], normal[None])
+        mixer[:last] -= np.outer(mixer[:last] @ (normal / abs(normal[last])), normal)
         for values in (self._members, self._multipliers, self._sizes):
             values[place] = values[last]
         if not self.sparse:

@@ -11,6 +11,7 @@ import numpy as np
 
 from novikoff.data.matrix import row_size
 from novikoff.data.source import Array, Block, Matrix, Source
+from novikoff.model.linear import line_count
 from novikoff.proof.constraint_matrix import ConstraintMatrix
 from novikoff.proof.constraints import (
     Constraints,
@@ -55,7 +56,7 @@ class Search:
         self.pool, self.n_classes, self.scaler = pool, n_classes, scaler
         self.effort, self.slack = effort, slack
         self.width = len(scaler.factor) + 1
-        self.w = np.zeros(self.width * (1 if n_classes == 2 else n_classes))
+        self.w = np.zeros(self.width * line_count(n_classes))
         rows = int(np.count_nonzero(pool.y >= 0))
         self.method: Method = choose(pool.X, rows, n_classes, len(self.w), slack, effort)
         if self.method.gradual and free_bias:
@@ -86,13 +87,13 @@ class Search:
         self._passes(source, guide)
         if self.slack < self.method.finest and not self.witness:
             self.hand_over()
-            self._passes(source, None)
+            self._passes(source)
 
     @property
     def _slack(self) -> float:
         return max(self.slack, self.method.finest)
 
-    def _passes(self, source: Source, guide: Array | None) -> None:
+    def _passes(self, source: Source, guide: Array | None = None) -> None:
         self.fit(guide)
         if len(self.pool.y) == source.n_rows:
             return
@@ -120,13 +121,9 @@ class Search:
     def fit(self, guide: Array | None = None) -> bool:
         """Solve for the pool, and tell whether that moved the plane."""
         moved, longest, setbacks = False, 0.0, 0
-        if guide is not None:
-            first = self.method.next_batch(guide, self.pool, self._slack)
-            if len(first) < (count := 3 * min(len(self.w), 512) + 32):
-                first = worst_rows(guide, count, self.pool)[0]
-            self.solve(first)
-        elif self.working is None:  # no row satisfies a plane of zeros, so it needs no scoring
-            moved = self.solve(self.method.next_batch(self.plane, self.pool, self._slack))
+        if self.working is None:  # no row satisfies a plane of zeros, so it needs no scoring
+            first = self.method.next_batch(self.plane if guide is None else guide, self.pool)
+            moved = self.solve(first)
         while not self.witness:
             self.effort.spend(50 * CALL + self.pool.X.size * (self.n_classes - 1))
             plane = self.plane
@@ -142,7 +139,7 @@ class Search:
                 break
             if setbacks > MOST_SETBACKS:
                 raise NumericalFailure
-            if not self.solve(self.method.next_batch(plane, self.pool, self._slack)):
+            if not self.solve(self.method.next_batch(plane, self.pool)):
                 break
             moved = True
         return moved
@@ -164,8 +161,7 @@ class Search:
         self.effort.spend(GATHERING * values * min(2, self.n_classes - 1))
         if self.working is not None:
             held = self.working = self.working.take(self.method.members)  # lets go of the rest
-            known = set(held.keys(self.n_classes).tolist())
-            fresh = [key not in known for key in new.keys(self.n_classes).tolist()]
+            fresh = ~np.isin(new.keys(self.n_classes), held.keys(self.n_classes))
             new = join([held, new.take(np.flatnonzero(fresh))])
         self.working = new
         self._used = self.method.take(ConstraintMatrix.of(new, self.scaler, self.n_classes), self.w)
