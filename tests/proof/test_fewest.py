@@ -1,6 +1,7 @@
 import json
 from fractions import Fraction
 from itertools import combinations, product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from novikoff.data.source import ArraySource
 from novikoff.proof import checker
 from novikoff.proof.certificate import Certificate
 from novikoff.proof.questions.fewest import distinct, fewest_errors
+from novikoff.proof.questions.fewest.outliers import Outliers
 
 
 def source_of(X, y, weights=None):
@@ -62,13 +64,14 @@ def fault(source, claims, fit_intercept=True):
 
 
 @settings(max_examples=60)
-@given(small_tables(), st.booleans(), st.booleans(), st.data())
-def test_small_tables_get_their_true_count(table, fit_intercept, as_sparse, data):
+@given(small_tables(), st.booleans(), st.booleans(), st.booleans(), st.data())
+def test_small_tables_get_their_true_count(table, fit_intercept, as_sparse, as_outliers, data):
     X, y = table[0][:7, :2].copy(), table[1][:7]
     each = data.draw(st.sampled_from([[1.0], [1.0, 2.0, 5.0], [0.1, 0.7, 1.3]]))
     weights = np.array([data.draw(st.sampled_from(each)) for _ in y])
     source = source_of(sparse.csr_array(X) if as_sparse else X, y, weights)
-    found = fewest_errors(source, fit_intercept=fit_intercept, budget=3e9)
+    with patch.object(Outliers, "lie_far", return_value=as_outliers):
+        found = fewest_errors(source, fit_intercept=fit_intercept, budget=3e9)
     truth = by_subsets(X, y, weights, fit_intercept)
     assert found.at_least <= truth <= found.at_most
     assert found.exact
@@ -180,12 +183,21 @@ def test_flipped_labels_beside_a_clear_margin_are_found_exactly():
     assert found.at_least == 12 and found.rows.tolist() == flips.tolist()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_splitting_on_outliers_finds_the_truth(monkeypatch, seed):
+    monkeypatch.setattr(Outliers, "lie_far", lambda self: True)
+    X, y = noisy(seed, 30)
+    found = fewest_errors(source_of(X, y))
+    assert found.at_least == found.at_most == by_corners(X, y)
+
+
 def test_flipped_labels_that_a_wide_margin_lets_a_plane_get_right():
     data = generate(8000, 14, margin=1, noise=25 / 8000)
     source = source_of(data.X, data.y > 0)
-    found = fewest_errors(source, budget=2e11)
+    found = fewest_errors(source, budget=1e10)
     assert found.at_least == found.at_most < 24
     assert len(found.cases) > 10 and fault(source, found.claims()) is None
+    assert {case for case in found.cases if isinstance(case, int)} <= set(data.flipped)
 
 
 def test_wide_sparse_rows_with_conflicting_copies():

@@ -17,7 +17,7 @@ from novikoff.proof.solvers.search import Search
 from novikoff.proof.tolerances import CANCELLED, WIDEST
 from novikoff.util.language import N_
 
-SPARE = 1e-3  # of a margin of about 1: more than underflow and all the weights set to zero can cost
+SPARE = 1e-3  # of a margin of about 1: more than underflow can cost
 
 
 def as_claim(support: WeightedRows) -> checker.Combination:
@@ -77,8 +77,9 @@ class Judge:
     ) -> Finding | None:
         """The verdict if the `least` margin dwarfs rounding, in columns that `ceiling` bounds."""
         terms = np.abs(plane) * np.append(ceiling, 1)
-        clear = least > 4 * self.roundings()[0] * terms.sum(axis=1).max() + SPARE
-        plane = np.where(terms < CANCELLED, 0.0, plane)  # what a solve leaves of a weight of zero
+        stray = terms < CANCELLED  # what a solve leaves of a weight of zero
+        doubt = 4 * self.roundings()[0] * terms + 2 * terms * stray
+        plane, clear = np.where(stray, 0.0, plane), least > doubt.sum(axis=1).max() + SPARE
         return self._separable(plane, support) if clear else None
 
     def narrow_plane(self, plane: Array, support: WeightedRows) -> Finding | None:

@@ -1,9 +1,9 @@
 """Witnesses that are packed one by one, each from the rows that are left.
 
-They give the linear program its start, which on spambase raises the bound from 20 errors to 33.
+They give the linear program its start, which on hw1_18_train is worth two errors of the bound.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,22 +12,42 @@ from novikoff.data.identical import first_copies
 from novikoff.data.source import Array
 from novikoff.proof.checker import Packing
 from novikoff.proof.effort import Effort
-from novikoff.proof.questions.fewest.witnesses import Witness, WitnessPool
+from novikoff.proof.questions.fewest.witnesses import Case, Witness, WitnessPool
 
 MISSES = 4  # searches that may fail before a way of searching is given up
+NO_PACKING = Packing(np.zeros(0, np.int64), np.zeros(0))
 
 
 class Greedy:
-    """Without row weights or copies, its witnesses share no row, and `bound` is their number."""
+    """Without row weights or copies, its witnesses share no row, and `bound` is their number.
 
-    def __init__(self, pool: WitnessPool) -> None:
+    It adds to `packing`, for the planes that get some rows wrong (True in `known`) and some right
+    (False). A row that is known to be right may be in any number of witnesses.
+    """
+
+    def __init__(self, pool: WitnessPool, packing: Packing, known: dict[int, bool]) -> None:
         self.pool, self.upper, self.rows = pool, pool.upper, pool.rows
-        self.bound, self.spare = 0.0, self.rows.weights.copy()
-        self._shares: dict[int, float] = {}
+        self.known = known
+        self._shares = dict(zip(packing.witnesses.tolist(), packing.shares.tolist(), strict=True))
+        self.spare = self.rows.weights.copy()
+        for place, share in self._shares.items():
+            self.spare[pool.members[place]] -= share
+        wrong = [row for row in known if known[row]]
+        self.right = [row for row in known if not known[row]]
+        self.bound = float(packing.shares.sum() + self.spare[wrong].sum())
+        self.spare[wrong], self.spare[self.right] = 0, self.rows.weights.sum()
 
     @property
     def packing(self) -> Packing:
         return Packing(np.array([*self._shares], np.int64), np.array([*self._shares.values()]))
+
+    @property
+    def settled(self) -> bool:
+        return self.rows.settled(self.bound, self.upper.errors)
+
+    def case(self, outliers: Sequence[int] = ()) -> Case:
+        packing, left = self.packing, [row for row in outliers if self.spare[row]]
+        return Case(self.known, packing, self.bound, packing.witnesses, left)
 
     def pack_known(self, witness: Witness | None, effort: Effort) -> None:
         """Identical rows with different labels, and then the verdict's own witness.
@@ -66,6 +86,18 @@ class Greedy:
         while misses < MISSES:
             misses = 0 if self._pack(self.pool.cheap(price), price) else misses + 1
             yield
+
+    def cover_each(self, outliers: Sequence[int]) -> Iterator[None]:
+        """Witnesses that hold none of the outliers, and then a witness for each of them alone."""
+        price = np.where(self.spare > 0, 1.0, np.inf)
+        price[[*outliers]], price[self.right] = np.inf, 0
+        while self.right and not self.settled and self._pack(self.pool.cheap(price), price):
+            yield
+        rivals = self.rows.margins(self.upper.W, np.array(outliers, int))[1]
+        for row, rival in zip(outliers, rivals, strict=True):
+            if not self.settled:
+                self._cover(row, rival, price)
+                yield
 
     def _cover(self, row: int, rival: int, price: Array) -> bool:
         """Pack witnesses that hold this row. False if it has weight to spare and none was found."""

@@ -1,57 +1,30 @@
 """The lower end: witnesses, packed so that no row is counted for more than its weight.
 
-A greedy packing comes first, and a linear program then packs the witnesses fractionally. Its dual
-puts a price on each row, and a witness that costs less than 1 would improve the packing. When those
-run out, the planes are split into two cases, by whether they get some row wrong or right. The case
-with the lowest bound is always the next to be worked on: this is branch and price. The checker's
-counts.py says why the result is a proof.
-
-The program is needed where classes overlap: on banknote it proves the 7 errors, and the greedy
-packing only 5.
+A greedy packing comes first. From there the planes are split into cases, by whether they get some
+row wrong or right, and the case with the lowest bound is always the next to be worked on. The
+checker's counts.py says why the result is a proof.
 """
 
 import heapq
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from math import ceil
 
 import numpy as np
-from scipy.optimize import linprog
 
-from novikoff.data.source import Array
 from novikoff.proof.checker import Cases, Packing
-from novikoff.proof.effort import CALL
-from novikoff.proof.questions.fewest.greedy import Greedy
+from novikoff.proof.questions.fewest.fractional import NEAR, Fractional
+from novikoff.proof.questions.fewest.greedy import NO_PACKING, Greedy
+from novikoff.proof.questions.fewest.outliers import Outliers
 from novikoff.proof.questions.fewest.upper_bound import UpperBound
-from novikoff.proof.questions.fewest.witnesses import TooLarge, Witness, WitnessPool
-
-NEAR = 1e-6  # the linear program's prices are no more accurate
-STALLED = 0.05  # of a row's weight: a round that gains less has stalled
-ROOT_PATIENCE, PATIENCE = 15, 1  # stalled rounds before the first split, and before later ones
-ROUND_WITNESSES = 20  # finding these costs about as much as solving the program again
-COSTLY = 1.2  # a witness that costs more is left out of the next program
-NUDGE = 0.3  # added to the cost of a witness just found, so that the next one differs
-
-
-@dataclass(eq=False)
-class Case:
-    """The planes that get some rows wrong (True in `known`) and some right (False)."""
-
-    known: dict[int, bool]
-    packing: Packing
-    bound: float  # what `packing` proves
-    active: Array  # the witnesses for the next linear program
-    stalls: int = 0
-    split: "tuple[int, Case, Case] | None" = None
+from novikoff.proof.questions.fewest.witnesses import Case, TooLarge, Witness, WitnessPool
 
 
 class LowerBound:
     def __init__(self, upper: UpperBound) -> None:
-        self.upper, self.rows, self.effort = upper, upper.rows, upper.effort
-        self.pool = WitnessPool(upper)
-        self.greedy = Greedy(self.pool)
+        self.rows, self.pool = upper.rows, WitnessPool(upper)
+        self.greedy = Greedy(self.pool, NO_PACKING, {})
         self._root: Case | None = None
         self._lowest = 0.0  # what every case has proved
 
@@ -66,19 +39,32 @@ class LowerBound:
     def steps(self) -> Iterator[None]:
         with suppress(TooLarge):
             yield from self.greedy.steps()
-            self._root = self._greedy_case()
-            cases, order = [(self._root.bound, 0, self._root)], count()
-            while after := self._advance(heapq.heappop(cases)[-1]):
-                for case in after:
-                    heapq.heappush(cases, (case.bound, -next(order), case))
-                self._lowest = cases[0][0]
+            outliers, fractional = Outliers(self.pool), Fractional(self.pool)
+            if outliers.lie_far():
+                self._root = yield from outliers.root(self.greedy.packing)
+            else:
+                self._root = self.greedy.case()
+                self._root.active = np.arange(len(self.pool.members))
+            order = count()
+            cases = [(self._root.bound, 0, self._root)]
+            while True:
+                case = heapq.heappop(cases)[-1]
+                if case.outliers:
+                    after = yield from outliers.split(case)
+                elif not (after := fractional.advance(case)):
+                    return
+                for each in after:
+                    heapq.heappush(cases, (each.bound, -next(order), each))
+                self._lowest = max(self._lowest, cases[0][0])  # a fresh packing may start lower
                 yield
 
     def proof(self) -> tuple[list[Witness], Cases]:
         """The fewest of the cases that prove `bound`, and the witnesses that they use."""
         cases: list[int | Packing] = []
         places: dict[int, int] = {}
-        waiting = [self._root or self._greedy_case()]
+        root, greedy = self._root, self.greedy.case()
+        better = root and self._lowest > greedy.bound
+        waiting = [root if root and better else greedy]
         while waiting:
             case = waiting.pop()
             if case.split and not self.rows.settled(case.bound, self.proved):
@@ -91,84 +77,3 @@ class LowerBound:
                 cases.append(Packing(np.array(used, np.int64), case.packing.shares))
         proved, positions = [self.pool.proved[at] for at in places], self.rows.positions
         return [Witness(positions[one.rows], one.rivals, one.weights) for one in proved], cases
-
-    def _greedy_case(self) -> Case:
-        return Case({}, self.greedy.packing, self.greedy.bound, np.arange(len(self.pool.members)))
-
-    def _advance(self, case: Case) -> list[Case]:
-        """One round on a case. Gives the cases that replace it, or none if it is stuck."""
-        before = case.bound
-        price = self._pack_fractionally(case)
-        if price is None:
-            return []
-        if self.rows.settled(case.bound, self.upper.errors):
-            return [case]
-        doubt = np.minimum(price, 1 - price)
-        stalled = case.bound - before < STALLED * self.rows.typical_weight
-        case.stalls = case.stalls + 1 if stalled else 0
-        patience = PATIENCE if case.known else ROOT_PATIENCE
-        if (case.stalls < patience or doubt.max() < NEAR) and self._add_witnesses(case, price):
-            return [case]
-        if self.rows.settled(case.bound, self.upper.errors):
-            return [case]
-        if doubt.max() < NEAR:
-            return []
-        row = int(np.argmax(doubt * self.rows.weights))
-        wrong, right = (
-            Case(case.known | {row: is_wrong}, case.packing, case.bound, case.active)
-            for is_wrong in (True, False)
-        )
-        case.split = row, wrong, right
-        return [wrong, right]
-
-    def _pack_fractionally(self, case: Case) -> Array | None:
-        """Raise the case's bound as far as its witnesses allow, and give the rows' prices."""
-        weights, price = self.rows.weights, np.zeros(len(self.rows))
-        price[[*case.known]] = [*case.known.values()]
-        table = self.pool.table(case.active)
-        unmet = table @ price == 0
-        active, table = case.active[unmet], table[unmet]
-        free = np.setdiff1d(table.indices, [*case.known])
-        table, certain, unit = table[:, free], weights @ price, self.rows.typical_weight
-        self.effort.spend(1500 * CALL + 8000 * table.nnz + 20 * len(price))
-        shares = np.zeros(len(active))
-        if (impossible := np.diff(table.indptr) == 0).any():  # a witness of rows that are all right
-            shares[impossible.argmax()] = weights.sum()
-        elif len(active):
-            step_work = 10 * CALL + 60 * table.nnz
-            options = {"presolve": False, "maxiter": int(min(self.effort.left / step_work, 1e9))}
-            costs, ones = weights[free] / unit, np.ones(len(active))
-            solved = linprog(costs, -table, -ones, method="highs-ds", options=options)
-            self.effort.spend(solved.nit * step_work)
-            if not solved.success:
-                return None
-            shares, price[free] = -solved.ineqlin.marginals.clip(max=0) * unit, solved.x.clip(0, 1)
-        bound = certain + shares.sum() + (weights[free] - shares @ table).clip(max=0).sum()
-        if bound > case.bound + STALLED * unit:  # while stalled, this would go in circles
-            case.active = active[table @ price[free] < COSTLY]
-        if bound > case.bound:
-            case.packing, case.bound = Packing(active[shares > 0], shares[shares > 0]), bound
-        return price
-
-    def _add_witnesses(self, case: Case, price: Array) -> bool:
-        """Make witnesses that cost less than 1 active: old ones if there are enough, else new."""
-        pool, wanted = self.pool, ROUND_WITNESSES + len(case.packing.shares) // 4
-        table = pool.table(np.arange(len(pool.members)))
-        self.effort.spend(50 * CALL + 2000 * table.shape[0] + 40 * table.nnz)
-        costs = table @ price
-        cheapest = np.argsort(costs)[: 3 * wanted]
-        found = cheapest[costs[cheapest] < 1 - NEAR].tolist()
-        asked = np.where(price < 1 - NEAR, price, np.inf)
-        misses = 0
-        while len(found) < wanted and misses < 3 + len(found):
-            place = pool.cheap(asked)
-            if place is None:
-                break
-            if price[pool.members[place]].sum() < 1 - NEAR and place not in found:
-                found.append(place)
-            else:
-                misses += 1
-            asked[pool.members[place]] += NUDGE / len(pool.members[place])
-        before = len(case.active)
-        case.active = np.union1d(case.active, found).astype(np.int64)
-        return len(case.active) > before

@@ -44,6 +44,7 @@ class UpperBound:
         majority = int(np.bincount(rows.y, rows.weights).argmax())
         constant[min(majority, len(constant) - 1), -1] = 1 if majority or len(constant) > 1 else -1
         self.offer(constant)
+        self.smooth_margins = self.margins  # until the smooth stages first give a plane
         self.report: Callable[[], None] = lambda: None  # called during a long annealing
         self._whitening = _whitening(rows)
         self._loss_work = 50 * CALL + 2 * rows.pass_work() + 600 * self.W.size
@@ -78,6 +79,8 @@ class UpperBound:
             given = (weights / weights.sum(), q, ridge * stiffness)
             V = minimize(self._loss, V, given, "L-BFGS-B", jac=True, options=options).x
             self.offer(W := self._unwhitened(V))
+            if stage == SMOOTH_STAGES - 1 and first_weights is self.rows.weights:
+                self.smooth_margins = self.rows.margins(W)[0]
         return W
 
     def _unwhitened(self, V: Array) -> Array:
@@ -162,10 +165,7 @@ def _stops(slack: Array, slope: Array, weights: Array) -> tuple[Array, Array, Ar
 
 
 def _whitening(rows: DistinctRows) -> Array:
-    """A matrix that makes the columns uncorrelated or, for many columns, a factor for each.
-
-    With only the factors, the best plane that is found for KC1 makes 264 errors, and not 254.
-    """
+    """A matrix that makes the columns uncorrelated or, for many columns, a factor for each."""
     if is_sparse(rows.A) or rows.shape[1] > WHITENED_COLUMNS:
         squares = (rows.A * rows.A).sum(axis=0) / len(rows)
         return 1 / np.sqrt(squares + squares.mean() + 1e-300)

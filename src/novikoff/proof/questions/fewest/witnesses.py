@@ -5,6 +5,7 @@ or leaves a residual that separates them. Lawson and Hanson's method takes in th
 worst, so dividing each row by its price makes it take a costly row only when it has to.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +36,19 @@ class Witness:
     rows: Array  # a row comes once for each rival that it is set against
     rivals: Array
     weights: Array
+
+
+@dataclass(eq=False)
+class Case:
+    """The planes that get some rows wrong (True in `known`) and some right (False)."""
+
+    known: dict[int, bool]
+    packing: checker.Packing
+    bound: float  # what `packing` proves
+    active: Array  # the witnesses for the next linear program
+    outliers: Sequence[int] = ()  # those that no witness holds yet, to be split on in this order
+    stalls: int = 0
+    split: "tuple[int, Case, Case] | None" = None
 
 
 class WitnessPool:
@@ -146,8 +160,8 @@ class WitnessPool:
 
     @cached_property
     def _near_the_plane(self) -> Array:
-        """Some wrong rows of the best plane so far, and the right ones that hold it in place."""
-        margins, count = self.upper.margins, SCANNED_ROWS // 2
+        """Some wrong rows of the smooth plane, and the right ones that hold it in place."""
+        margins, count = self.upper.smooth_margins, SCANNED_ROWS // 2
         wrong = np.count_nonzero(margins <= 0)
         return np.argsort(margins)[max(wrong - count, 0) : wrong + count]
 
