@@ -28,7 +28,7 @@ ROUNDING = 1e-14  # a deviation this small beside the centre is the rounding of 
 FEW_VALUES, RARE = 4, 0.1  # so few values, in under this share of the rows, can be small by chance
 SMALLEST = 1e-290  # smaller squares lose their digits, so the mean size stands in for their root
 GOLDEN = (5**0.5 - 1) / 2
-PART_VALUES, MOST_PARTS = 200_000, 8  # fewer values do not repay a thread
+PART_VALUES, MOST_PARTS = 400_000, 8  # fewer values do not repay a thread
 
 
 def measured(source: Source, sample: Block, centred: bool) -> tuple[Array, Array, Array]:

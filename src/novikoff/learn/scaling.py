@@ -39,7 +39,7 @@ TINY = 1e-6  # a column this far below three in four may hold nothing but roundi
 
 DIRECTION_ROWS = 256  # only a direction that dominates matters, and these few rows show it
 FEW_COLUMNS = 25  # for more, LAPACK finds eigenvectors on threads, which are slow to wake
-THREADED_VALUES = 200_000  # fewer do not repay a second thread
+THREADED_VALUES = 1_000_000  # fewer do not repay a second thread
 WHOLE_VALUES = 1 << 25  # more are never copied at once
 BLOCK_ROWS = 10_000
 NO_COLUMNS = np.zeros(0, np.uint32)

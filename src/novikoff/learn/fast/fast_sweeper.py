@@ -126,7 +126,7 @@ class FastSweeper(Sweeper):
 
     def _workspace(self, subproblems: slice) -> Workspace:
         space = super()._workspace(subproblems)
-        if self.threads == 1:
+        if self.threads == 1 or len(self.run.state.subproblems) == 1:
             return space
         return space._replace(
             cursor=caches.padded(space.cursor), scores=caches.padded(space.scores)
