@@ -20,7 +20,6 @@ from novikoff.engine import jit, records
 from novikoff.engine.columns import Columns, Transform, meet_new_columns, scale_rows
 from novikoff.engine.orders import draw_order
 from novikoff.engine.rows import Sparse, aligned_empty, as_rows, frozen
-from novikoff.engine.simd.instructions import either, every, larger
 from novikoff.learn.column_statistics import RARE, measured, row_seconds, spaced_rows
 from novikoff.model.training import COMMON, TrainingSummary
 from novikoff.util.blas import one_thread_beyond
@@ -54,10 +53,9 @@ class Scaling:
         assert summary.statistics is not None
         self.summary, self._transforms = summary, {}  # type: ignore[var-annotated]
         self.centre, self.deviation, self.share = summary.statistics
-        self.scale, self.reach = np.empty((2, len(self.share)))
+        self.scale = _standard_scale(self.deviation, self.share, summary.size)
+        self.reach = CLIPPED_AT * self.deviation
         self.columns = Columns(self.centre, self.scale, self.reach)
-        standardise = jit.ready(_standardise, 1e-7 * len(self.share))
-        standardise(self.deviation, self.share, _rarity(self.share), summary.size, self.columns)
         if summary.left_out is not None:
             self.scale[summary.left_out] = 0.0
         self.full = (self.share > COMMON).nonzero()[0]
@@ -214,7 +212,7 @@ class Scaling:
 
     @cached_property
     def _size_of_new(self) -> float:
-        return self.summary.size / _spread(1.0, 0.0, _rarity(np.zeros(1)).item())
+        return _standard_scale(np.ones(1), np.zeros(1), self.summary.size).item()
 
     @cached_property
     def _constant_filled(self) -> bool:
@@ -248,29 +246,17 @@ def _leading_directions(Z: Array) -> tuple[Array, Array]:
         return found / (np.vdot(Z, Z) or 1), turns.T @ basis.T
 
 
-@jit.compiled
-def _standardise(deviation: Array, share: Array, rarity: Array, size: float, out: Columns) -> None:
-    for j in every(len(share)):
-        spread = _spread(deviation[j], share[j], rarity[j])
-        out.scale[j], out.reach[j] = (
-            either(spread > 0, size / spread, 0.0),
-            CLIPPED_AT * deviation[j],
-        )
-
-
-@jit.inlined
-def _spread(deviation: Any, share: Any, rarity: Any) -> Any:
-    """The standard deviation, but dividing by that would let a rare column's few values dominate.
+def _standard_scale(deviation: Array, share: Array, size: float) -> Array:
+    """`size` over the standard deviation, but that would let a rare column's few values dominate.
 
     So below a tenth of the rows the scale grows only with the logarithm of the rarity, much as
     the inverse document frequency of a word does.
     """
-    return deviation * np.sqrt(larger(share, RARE) / larger(rarity / math.log(RARE), 1.0))
-
-
-def _rarity(share: Array) -> Array:
-    """NumPy takes a logarithm in a tenth of the time that compiled code does."""
-    return np.log(np.where(share > 0, share, NEW_SHARE), dtype=np.float32)
+    if share.min(initial=1) < RARE:
+        rarity = np.log(np.where(share > 0, share, NEW_SHARE), dtype=np.float32) / np.log(RARE)
+        share = np.maximum(share, RARE) / np.maximum(rarity, 1)
+    spread = deviation * np.sqrt(share)
+    return size / np.where(spread > 0, spread, np.inf)
 
 
 def _class_steps(summary: TrainingSummary, balanced: bool) -> Array:
