@@ -278,3 +278,17 @@ def test_wide_partitions_sorted_by_class_get_the_model_for_new_rows():
     spread = Perceptron().fit(cut(X[order]), cut(y[order]))
     assert spread.stop_reason_ == "averaged"
     assert spread.score(X, y) > Perceptron().fit(X, y).score(X, y) - 0.01
+
+
+def test_longer_steps_bring_mixed_runs_nearer_to_one_machine(monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(24_000, 60))
+    y = (X @ random.normal(size=(60, 8))).argmax(axis=1)
+
+    def accuracy():
+        model = Perceptron(goal="predict", max_iter=1).fit(cut(X[:12_000], 4), y[:12_000])
+        return model.score(X[12_000:], y[12_000:])
+
+    longer = accuracy()
+    monkeypatch.setattr("novikoff.learn.relaxation.LONGEST_STRIDE", 1.0)
+    assert longer > accuracy() + 0.003

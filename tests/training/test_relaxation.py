@@ -234,6 +234,31 @@ def test_statistics_are_those_of_all_the_rows_however_they_come(store):
     assert pooled(of(X[:200]), 200, of(X[200:]), 700) == pytest.approx(np.array(expected))
 
 
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("wild_columns", [1, 2, 40])
+@pytest.mark.parametrize("rows", [1000, 1001, 1003])
+def test_wild_cells_are_left_out_of_the_statistics_however_many(store, wild_columns, rows):
+    X = np.random.default_rng(0).normal(5, 2, (rows, 40))
+    X[1, :wild_columns], X[-2, :wild_columns] = 1e9, -1e5
+    source = ArraySource(store(X), np.arange(rows, dtype=np.int32) % 2, 2)
+    (centre, deviation, _share), _classes, wild = measured(source, source.block, True)
+    usual = np.ma.masked_outside(X, -100, 100)
+    assert wild.tolist() == [*range(wild_columns)]
+    assert centre == pytest.approx(usual.mean(axis=0).data, abs=0.01)
+    assert deviation == pytest.approx(usual.std(axis=0).data, rel=0.01)
+
+
+@pytest.mark.parametrize("columns", [3, 7, 25, 26, 130])
+def test_scaled_rows_score_as_the_users_rows_do_however_many_directions(columns):
+    random = np.random.default_rng(columns)
+    factors = random.normal(size=(300, columns // 3)) @ random.normal(size=(columns // 3, columns))
+    X = factors + random.normal(7, 0.3, factors.shape)
+    model = relaxed(Settings(), ArraySource(X, (X[:, 0] > 7).astype(np.int32), 2))
+    assert len(model.scaling.directions)
+    scaled = model.rows.block.X @ model.average[0, :-1] + model.average[0, -1] + model.summary.shift
+    assert scaled == pytest.approx(X @ model.weights[0, :-1] + model.weights[0, -1], abs=1e-9)
+
+
 def test_columns_of_noise_give_little_confidence():
     losses = []
     for seed in range(10):

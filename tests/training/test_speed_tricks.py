@@ -28,7 +28,7 @@ def tricks_at_any_size(monkeypatch):
 
 
 def result(X, y, sample_weight=None, **parameters):
-    model = Perceptron(tol=None, **parameters).fit(X, y, sample_weight=sample_weight)
+    model = Perceptron(**{"tol": None} | parameters).fit(X, y, sample_weight=sample_weight)
     return weights_of(model).tolist(), model.history_.updates.tolist(), model.t_, model.stop_reason_
 
 
@@ -211,6 +211,16 @@ def test_rows_are_prefetched(store):
 def test_rows_in_sequence_are_scored_one_at_a_time():
     X, y = noisy(300, 50)
     assert same_as_plain((caches, "abreast"), X, y, max_iter=3, shuffle=False)[0][1] == 1
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("columns", [127, 128, 131])
+def test_weights_that_start_on_cache_lines_give_the_same_average(classes, columns):
+    X = np.random.default_rng(0).normal(size=(5000, columns))
+    calls = same_as_plain(
+        (caches, "aligned"), X, X[:, :classes].argmax(axis=1), goal="predict", tol="auto"
+    )
+    assert calls and all(line.ctypes.data % 64 == 0 for _, copy in calls for line in copy)
 
 
 def test_classes_take_short_turns_at_wide_rows():
