@@ -102,17 +102,21 @@ def _scale_row(rows: Any, i: int, transform: Transform, out: Any, at: int, spare
 @_scale_row.register(Sparse)
 def _(rows: Any, i: int, transform: Transform, out: Any, at: int, spare: Array) -> float:
     """The filled columns come last in the row, so its columns are not in rising order."""
-    size, squares, columns = np.uint64(out.starts[at]), 0.0, transform.every
-    count = np.uint64(len(transform.filled))
+    first, start = rows.starts[i], np.uint64(out.starts[at])
+    size, count, squares, columns = start, np.uint64(len(transform.filled)), 0.0, transform.every
     for place in range(count):
         spare[place] = 0.0
-    for stored in range(rows.starts[i], rows.starts[i + 1]):
-        # Each value goes to both places and stays in one, since a test would be mispredicted.
-        j, value = rows.columns[stored], rows.values[stored]
-        place, scaled = transform.places[j], _scaled(value, columns.reach[j], columns.scale[j])
-        out.columns[size], out.values[size], spare[place] = j, scaled, value
+    for stored in range(first, rows.starts[i + 1]):
+        # Each entry is noted in both places and stays in one, since a test would be mispredicted.
+        place = transform.places[rows.columns[stored]]
+        out.columns[size], spare[place] = stored - first, rows.values[stored]
         size += np.uint64(place == count)
-        squares += (place == count) * scaled * scaled
+    for kept in range(start, size):  # apart, so that no look-up waits for the entry before it
+        stored = first + np.uint64(out.columns[kept])
+        j = rows.columns[stored]
+        scaled = _scaled(rows.values[stored], columns.reach[j], columns.scale[j])
+        out.columns[kept], out.values[kept] = j, scaled
+        squares += scaled * scaled
     out.starts[at + 1] = size + count
     for place in range(count):
         out.columns[size + place] = transform.filled[place]
