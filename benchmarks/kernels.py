@@ -87,6 +87,7 @@ def real_sets(seed: int, quick: bool) -> Iterator[tuple[str, tuple, tuple]]:
 
 def against_svc(case: str, ours, theirs, training: tuple, test: tuple) -> Iterator[Result]:
     case = f"{case}, {len(training[1]):,} rows"
+    ours.fit(*training)  # compiles
     fits = race(*(partial(model.fit, *training) for model in (ours, theirs)))
     remark = f"test accuracy {ours.score(*test):.1%} against {theirs.score(*test):.1%}"
     yield Result("Default kernel fit", case, "SVC", *fits, remark=remark)
@@ -99,7 +100,6 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
     name, X, y = digits(seed)
     size = 1500 if quick else 4000
     training, test = (X[:size], y[:size]), (X[4002:], y[4002:])  # no original is in both
-    DualPerceptron(kernel="rbf").fit(*training)  # compiles
     for title, kernel in KERNELS.items():
         models = DualPerceptron(**kernel), SVC(**kernel)
         yield from against_svc(f"{title}, {name}", *models, training, test)

@@ -17,6 +17,9 @@ from novikoff.proof.questions.fewest.witnesses import Case, WitnessPool
 NEAR = 1e-6  # the linear program's prices are no more accurate
 STALLED = 0.05  # of a row's weight: a round that gains less has stalled
 ROOT_PATIENCE, PATIENCE = 15, 1  # stalled rounds before the first split, and before later ones
+# Of equally good prices, those on the best plane's wrong rows lead to the most useful witnesses:
+# the errors of Lin's hw1_18_train.dat are counted a quarter sooner.
+LEAN = 1e-4  # so those rows count this much less, which rounding the bound up gives back
 ROUND_WITNESSES = 20  # finding these costs about as much as solving the program again
 COSTLY = 1.2  # a witness that costs more is left out of the next program
 NUDGE = 0.3  # added to the cost of a witness just found, so that the next one differs
@@ -68,7 +71,8 @@ class Fractional:
         elif len(active):
             step_work = 10 * CALL + 60 * table.nnz
             options = {"presolve": False, "maxiter": int(min(self.effort.left / step_work, 1e9))}
-            costs, ones = weights[free] / unit, np.ones(len(active))
+            lean = LEAN * self.rows.whole_weights * (self.upper.margins[free] <= 0)
+            costs, ones = (weights[free] - lean) / unit, np.ones(len(active))
             solved = linprog(costs, -table, -ones, method="highs-ds", options=options)
             self.effort.spend(solved.nit * step_work)
             if not solved.success:
