@@ -8,7 +8,7 @@ from novikoff.data.source import Array
 from novikoff.engine.jit import compiled, generic, inlined, reordered
 from novikoff.engine.rows import Sparse, entry, entry_count, prefetch_row
 from novikoff.engine.simd.blocks import dot_four
-from novikoff.engine.simd.instructions import every, larger, like, smaller, total
+from novikoff.engine.simd.instructions import either, every, larger, like, smaller, total
 
 LOOKAHEAD = 4  # rows between the one that is prefetched and the one that is scaled
 GROWTH = 2.0  # a first value may be small by chance, and a few more then make up for it
@@ -67,8 +67,8 @@ def _(rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array
 @inlined
 def _terms(value: Any, centre: Any, reach: Any) -> Any:
     deviation = value - centre
-    kept = deviation * (abs(deviation) <= reach)  # a NaN or an infinity still shows in the sums
-    return 1.0 * (kept != 0), kept, abs(kept), kept * kept
+    kept = either(abs(deviation) > reach, 0.0, deviation)  # a NaN still shows in the sums
+    return either(kept != 0, 1.0, 0.0), kept, abs(kept), kept * kept
 
 
 @inlined
