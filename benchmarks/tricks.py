@@ -13,7 +13,7 @@ from novikoff import DualPerceptron, Perceptron, experiment, fitting, read
 from novikoff.dual import goals
 from novikoff.estimators import sparse_rows
 from novikoff.learn import online as online_learning
-from novikoff.learn.fast import caches, fast_sweeper, kept_scores, screening
+from novikoff.learn.fast import caches, fast_sweeper, kept_scores, scored_ahead, screening
 from novikoff.learn.fast.class_groups import ClassGroup
 from novikoff.learn.fast.fast_sweeper import FastSweeper
 
@@ -47,8 +47,8 @@ def cases(seed: int, cut: int) -> Iterator[tuple]:
     words = fit(scattered(seed, 50_000 // cut, 2**16, 40, 10), multi_class="joint")
     yield "a column's weights lie together", words, (FastSweeper, "_worth_turning", always(False))
 
-    images = partial(Perceptron().fit, *(part[:1000] for part in real.fashion()))
-    yield "weights start on cache lines", images, (caches, "aligned", lambda lines: lines)
+    joint = partial(Perceptron().fit, *real.vectorised("banking77", "embedded")[:2])
+    yield "the joint rule scores four rows ahead", joint, (scored_ahead, "LEAST_CLASSES", 1000)
 
     long = fit(
         (read(real.PUBLIC / "uci/banknote_authentication.csv"),),

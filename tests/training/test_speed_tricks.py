@@ -13,7 +13,7 @@ from strategies import noisy, separable, tables
 
 from novikoff import DualPerceptron, Perceptron
 from novikoff.learn import passes, sweeper
-from novikoff.learn.fast import caches, fast_sweeper, kept_scores, screening
+from novikoff.learn.fast import caches, fast_sweeper, kept_scores, scored_ahead, screening
 from novikoff.learn.fast.class_groups import ClassGroup
 from novikoff.learn.fast.fast_sweeper import FastSweeper
 
@@ -213,14 +213,24 @@ def test_rows_in_sequence_are_scored_one_at_a_time():
     assert same_as_plain((caches, "abreast"), X, y, max_iter=3, shuffle=False)[0][1] == 1
 
 
-@pytest.mark.parametrize("classes", [2, 5])
-@pytest.mark.parametrize("columns", [127, 128, 131])
-def test_weights_that_start_on_cache_lines_give_the_same_average(classes, columns):
-    X = np.random.default_rng(0).normal(size=(5000, columns))
-    calls = same_as_plain(
-        (caches, "aligned"), X, X[:, :classes].argmax(axis=1), goal="predict", tol="auto"
-    )
-    assert calls and all(line.ctypes.data % 64 == 0 for _, copy in calls for line in copy)
+@pytest.mark.parametrize("rows", [600, 601, 603])
+@pytest.mark.parametrize(("columns", "classes"), [(40, 10), (700, 13)])
+def test_rows_that_are_scored_ahead_give_the_same_average(rows, columns, classes, monkeypatch):
+    """The relaxation rule's sums are in any order, so its last digits may differ."""
+    monkeypatch.setattr("novikoff.learn.relaxation.SINGLE_WORK", 0)
+    X = np.random.default_rng(0).normal(size=(rows, columns))
+    y, kinds, wrapped = X[:, :classes].argmax(axis=1), set(), fast_sweeper.scored_ahead
+
+    def watched(*given):
+        kinds.add(type(found := wrapped(*given)))
+        return found
+
+    monkeypatch.setattr(fast_sweeper, "scored_ahead", watched)
+    weights, *counts = result(X, y, goal="predict", tol="auto")
+    monkeypatch.setattr(passes, "FAST", False)
+    plain, *plain_counts = result(X, y, goal="predict", tol="auto")
+    assert kinds == {scored_ahead.ScoredAhead} and counts == plain_counts
+    np.testing.assert_allclose(weights, plain, atol=1e-4 * np.abs(plain).max())
 
 
 def test_classes_take_short_turns_at_wide_rows():

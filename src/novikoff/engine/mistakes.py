@@ -12,7 +12,7 @@ from novikoff.data.source import Array
 from novikoff.engine.jit import generic, inlined
 from novikoff.engine.records import ROWS_AT_ONCE, Data, Joint, State, Workspace
 from novikoff.engine.rows import plain_dot, prefetch_row
-from novikoff.engine.simd.blocks import dot_block, dot_next, dot_planes, four_rows
+from novikoff.engine.simd.blocks import dot_block, dot_next, dot_planes_at, four_rows
 from novikoff.engine.simd.instructions import prefetch
 
 NO_RIVAL = -1
@@ -136,7 +136,7 @@ def _(
     for position in range(at, end):
         _look_ahead(data, order, position, position + 1)
         row = order[position]
-        dot_planes(data.rows, row, weights, space.scores)
+        dot_planes_at(data.rows, order, position, weights, space.scores)
         functional_margin, rival, gap = _strongest_rival(
             space.scores, weights, subproblem.scale, data.labels[row]
         )

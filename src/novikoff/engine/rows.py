@@ -9,11 +9,12 @@
     entry_count, entry    the values that the row stores     x      x
     squared_length        x·x                                x      x
     dot_planes (simd/)    `dot` for every hyperplane         x      x      x      x
+    dot_planes_at (simd/) `dot_planes` at a position of the order; learn/fast/ looks ahead
     dot_block (simd/)     `dot_planes` for four rows         x      x
     dot_next (simd/)      `dot` for up to four rows          x      the others take one, by `dot`
 
 Each is written for a dense array, and `register` adds the version for another storage: here for
-sparse rows, in dual/gram.py for kernel values, and in learn/fast/kept_scores.py.
+sparse rows, in dual/gram.py for kernel values, and in learn/fast/ for rows with their scores.
 `weights` has one line per hyperplane: w, then b in the last place. The operations leave b alone.
 """
 

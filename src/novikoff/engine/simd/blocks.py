@@ -102,6 +102,12 @@ def _(rows: Any, i: int, weights: Array, out: Array) -> None:
 
 
 @generic
+def dot_planes_at(rows: Any, order: Array, at: int, weights: Array, out: Array) -> None:
+    """`dot_planes` for the row at that position of the order."""
+    dot_planes(rows, order[at], weights, out)
+
+
+@generic
 def dot_block(rows: Any, four: Any, weights: Array, out: Array) -> None:
     """`dot_planes` for four rows, into the lines of `out`."""
     a, b, c, d = rows[four[0]], rows[four[1]], rows[four[2]], rows[four[3]]

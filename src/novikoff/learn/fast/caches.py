@@ -4,7 +4,6 @@ import numpy as np
 
 from novikoff.data.source import Array
 from novikoff.engine.records import ROWS_AT_ONCE, Data
-from novikoff.engine.rows import CACHE_LINE, aligned_empty
 
 # Modest guesses, in bytes: of each core's two caches, the one they share, and a page of memory.
 NEAREST, OWN, SHARED, PAGE = 24 << 10, 256 << 10, 16 << 20, 4096
@@ -34,15 +33,6 @@ def abreast(rows: int, row_bytes: int, in_sequence: bool) -> int:
 def as_cached(data: Data) -> Data:
     """For rows that will be in the cache when they are visited."""
     return data._replace(lookahead=0, abreast=ROWS_AT_ONCE)
-
-
-def aligned(lines: Array) -> Array:
-    """A copy of (w, b) in which each line starts on a cache line, with zeros between w and b."""
-    per_line = CACHE_LINE // lines.itemsize
-    copy = aligned_empty((len(lines), -(-lines.shape[1] // per_line) * per_line), lines.dtype)
-    copy[:, : lines.shape[1]], copy[:, lines.shape[1] - 1 : -1] = lines, 0
-    copy[:, -1] = lines[:, -1]
-    return copy
 
 
 def padded(array: Array) -> Array:

@@ -52,7 +52,7 @@ class ClassGroup(SubproblemGroup):
             subproblems[:] = self.copies.subproblems
             for own, lines in zip((weights, moments), copies, strict=True):
                 if lines is not own:
-                    own[:, :-1], own[:, -1] = lines[:, : own.shape[1] - 1], lines[:, -1]
+                    own[:] = lines
             self.copies = None
 
     def show_subproblems(self) -> None:

@@ -14,6 +14,7 @@ from novikoff.engine.records import Data, Workspace
 from novikoff.learn.fast import caches, screening
 from novikoff.learn.fast.class_groups import ClassGroup
 from novikoff.learn.fast.kept_scores import ScoreKeeper
+from novikoff.learn.fast.scored_ahead import scored_ahead
 from novikoff.learn.run import Run
 from novikoff.learn.sweeper import WORK_PER_CALL, Report, Sweeper, row_entries, row_work
 from novikoff.util.threads import in_parallel, shares
@@ -34,6 +35,7 @@ class FastSweeper(Sweeper):
         self.threads = run.settings.threads if self.large else 1
         super().__init__(run, block, whole, radius, arranged)
         self.score_keeper = ScoreKeeper(run, self.data)
+        self.swept_rows = scored_ahead(run, self.data.rows)
 
     @property
     def in_sequence(self) -> bool:
@@ -68,7 +70,7 @@ class FastSweeper(Sweeper):
         """One call of the compiled sweep. Returns whether it was cut short."""
         run, space, visits = self.run, group.space, WORK_PER_CALL // self.row_work + 1
         state, penalty, pocket = group.share()
-        data = self.data
+        data = self.data._replace(rows=self.swept_rows)
         if self.score_keeper.pays(last_pass):
             data = self.score_keeper.with_scores(visits)
         return sweep.advance(
@@ -80,8 +82,6 @@ class FastSweeper(Sweeper):
         """How to copy the weights for that many passes, unless they are best left in place."""
         if self._worth_turning(passes):
             return np.asfortranarray
-        if self.run.rule.relaxed and self.large and isinstance(self.block.X, np.ndarray):
-            return caches.aligned
         return caches.apart if min(self.threads, len(self.groups)) > 1 else None
 
     def _worth_turning(self, passes: int) -> bool:
