@@ -1,9 +1,11 @@
 """Run the benchmarks: python -m benchmarks [AREA ...] [--seed N] [--quick] [--publish]"""
 
 import argparse
+import compileall
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
+import novikoff
 from benchmarks.page import measure, publish
 
 AREAS = (
@@ -23,6 +25,8 @@ def main() -> None:
         parser.error(f"no such area: {', '.join(unknown)}")
     if asked.publish and asked.quick:
         parser.error("only full runs are published")
+    # As pip does on installing. Without bytecode, each command would parse our source again.
+    compileall.compile_dir(novikoff.__path__[0], quiet=1)
     for area in asked.areas or AREAS:
         # A process for each, so that no area's threads or memory weigh on the next.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

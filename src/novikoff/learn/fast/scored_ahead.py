@@ -1,7 +1,7 @@
 """Under the joint rule, scoring four dense rows for every class with one read of the weights.
 
 An update moves only two classes, and only those are scored again. The default fit of Banking77's
-embeddings is 1.4 times as fast for it (benchmarks/tricks.py).
+embeddings is 1.6 times as fast for it (benchmarks/tricks.py).
 """
 
 from typing import Any, NamedTuple
