@@ -213,6 +213,14 @@ def test_rows_in_sequence_are_scored_one_at_a_time():
     assert same_as_plain((caches, "abreast"), X, y, max_iter=3, shuffle=False)[0][1] == 1
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("columns", [127, 128, 131])
+def test_with_few_classes_the_average_is_the_very_same(classes, columns):
+    X = np.random.default_rng(0).normal(size=(5000, columns))
+    y = X[:, :classes].argmax(axis=1)
+    assert same_as_plain((FastSweeper, "_step"), X, y, goal="predict", tol="auto")
+
+
 @pytest.mark.parametrize("rows", [600, 601, 603])
 @pytest.mark.parametrize(("columns", "classes"), [(40, 10), (700, 13)])
 def test_rows_that_are_scored_ahead_give_the_same_average(rows, columns, classes, monkeypatch):
@@ -222,7 +230,8 @@ def test_rows_that_are_scored_ahead_give_the_same_average(rows, columns, classes
     y, kinds, wrapped = X[:, :classes].argmax(axis=1), set(), fast_sweeper.scored_ahead
 
     def watched(*given):
-        kinds.add(type(found := wrapped(*given)))
+        found = wrapped(*given)
+        kinds.add(type(found.rows))
         return found
 
     monkeypatch.setattr(fast_sweeper, "scored_ahead", watched)

@@ -67,7 +67,8 @@ def _(rows: Any, start: int, stop: int, centre: Array, reach: Array, sums: Array
 @inlined
 def _terms(value: Any, centre: Any, reach: Any) -> Any:
     deviation = value - centre
-    kept = either(abs(deviation) > reach, 0.0, deviation)  # a NaN still shows in the sums
+    # A NaN shows in the sums, and so does an infinity, since the first reach is infinite.
+    kept = either(abs(deviation) > reach, 0.0, deviation)
     return either(kept != 0, 1.0, 0.0), kept, abs(kept), kept * kept
 
 

@@ -41,8 +41,3 @@ def padded(array: Array) -> Array:
     copy = np.empty((len(array) + 2 * margin, *array.shape[1:]), array.dtype)[margin:-margin]
     copy[:] = array
     return copy
-
-
-def apart(lines: Array) -> Array:
-    """Weights that are `padded`, unless they are so many that their edges do not matter."""
-    return padded(lines) if lines.nbytes <= 4 * OWN else lines

@@ -1,6 +1,6 @@
 """One-vs-rest: the classes that share a thread, and a read of each row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -41,18 +41,20 @@ class ClassGroup(SubproblemGroup):
         return self.scores if running > max(1, self.size // BLOCK_GAIN) else self.scores[:0]
 
     @contextmanager
-    def on_copies(self, copy: Callable[[Array], Array]) -> Iterator[None]:
-        """Work on weights that `copy` lays out, and keep clear of other threads' memory."""
+    def on_copies(self, by_column: bool) -> Iterator[None]:
+        """Keep clear of other threads' memory. `by_column` puts each column's weights together."""
+
+        def copy(lines: Array) -> Array:
+            if by_column:
+                return np.asfortranarray(lines)
+            return caches.padded(lines) if 0 < lines.nbytes <= 4 * caches.OWN else lines
+
         weights, subproblems, history, moments = self.share()[0]
-        copies = [copy(lines) if len(lines) else lines for lines in (weights, moments)]
-        self.copies = State(copies[0], caches.padded(subproblems), history, copies[1])
+        self.copies = State(copy(weights), caches.padded(subproblems), history, copy(moments))
         try:
             yield
         finally:
-            subproblems[:] = self.copies.subproblems
-            for own, lines in zip((weights, moments), copies, strict=True):
-                if lines is not own:
-                    own[:] = lines
+            weights[:], subproblems[:], _, moments[:] = self.copies
             self.copies = None
 
     def show_subproblems(self) -> None:

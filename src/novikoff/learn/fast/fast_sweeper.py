@@ -1,6 +1,5 @@
 """A Sweeper with every speed trick. `learn.passes.sweeper_for` is the only way in."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -35,7 +34,6 @@ class FastSweeper(Sweeper):
         self.threads = run.settings.threads if self.large else 1
         super().__init__(run, block, whole, radius, arranged)
         self.score_keeper = ScoreKeeper(run, self.data)
-        self.swept_rows = scored_ahead(run, self.data.rows)
 
     @property
     def in_sequence(self) -> bool:
@@ -51,10 +49,11 @@ class FastSweeper(Sweeper):
     def _advance(self, report: Report, last_pass: int) -> None:
         """Like `Sweeper.advance`, with a thread for each group."""
         run, data, busy = self.run, self.data, self.groups
-        copy = self._layout(last_pass - run.passes if data.whole else 1)
+        by_column = self._worth_turning(last_pass - run.passes if data.whole else 1)
         with ExitStack() as stack:
-            for group in busy if copy else ():
-                stack.enter_context(group.on_copies(copy))
+            if by_column or min(self.threads, len(busy)) > 1:
+                for group in busy:
+                    stack.enter_context(group.on_copies(by_column))
             while busy:
                 at_once, busy = busy[: self.threads], busy[self.threads :]
                 until = self.make_room(last_pass)
@@ -70,19 +69,13 @@ class FastSweeper(Sweeper):
         """One call of the compiled sweep. Returns whether it was cut short."""
         run, space, visits = self.run, group.space, WORK_PER_CALL // self.row_work + 1
         state, penalty, pocket = group.share()
-        data = self.data._replace(rows=self.swept_rows)
+        data = scored_ahead(run, self.data)
         if self.score_keeper.pays(last_pass):
             data = self.score_keeper.with_scores(visits)
         return sweep.advance(
             run.form, self.rule, data, state, space, last_pass, visits, penalty, pocket,
             group.block(state),
         )  # fmt: skip
-
-    def _layout(self, passes: int) -> Callable[[Array], Array] | None:
-        """How to copy the weights for that many passes, unless they are best left in place."""
-        if self._worth_turning(passes):
-            return np.asfortranarray
-        return caches.apart if min(self.threads, len(self.groups)) > 1 else None
 
     def _worth_turning(self, passes: int) -> bool:
         """Whether sparse rows are scored for several classes at once, and often enough."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.data.source import Array
-from novikoff.engine.records import ROWS_AT_ONCE
+from novikoff.engine.records import ROWS_AT_ONCE, Data
 from novikoff.engine.rows import add_row, add_row_to_both, plain_dot, prefetch_row
 from novikoff.engine.simd.blocks import SPARE_SCORES, dot_block, dot_four, dot_planes_at
 from novikoff.engine.simd.instructions import every
@@ -24,17 +24,17 @@ class ScoredAhead(NamedTuple):
     scores: Array  # w·x, row by class
 
 
-def scored_ahead(run: Run, rows: Any) -> Any:
+def scored_ahead(run: Run, data: Data) -> Data:
     """The rows with room for their scores, if that pays.
 
     A short run, which is in double precision, does not repay compiling another sweep.
     """
-    weights = run.state.weights
+    weights, rows = run.state.weights, data.rows
     long = run.rule.relaxed and weights.dtype == np.float32 and isinstance(rows, np.ndarray)
     if not (long and run.joint and len(weights) >= LEAST_CLASSES):
-        return rows
+        return data
     scores = np.empty((ROWS_AT_ONCE, len(weights) + SPARE_SCORES))
-    return ScoredAhead(rows, np.zeros(ROWS_AT_ONCE, np.uint32), scores)
+    return data._replace(rows=ScoredAhead(rows, np.zeros(ROWS_AT_ONCE, np.uint32), scores))
 
 
 @dot_planes_at.register(ScoredAhead)
