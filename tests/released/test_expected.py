@@ -60,6 +60,14 @@ def test_models(stored):
         assert_close(model.decision_function(data).tolist(), expected["scores"])
 
 
+@files(".model.json", "scores")
+def test_models_predict_from_the_command(novikoff, stored):
+    name, expected = stored
+    found = novikoff("predict", name, expected["data"], "--json").json()
+    assert found["predictions"] == expected["predictions"]
+    assert_close(found["scores"], expected["scores"])
+
+
 @files(".certificate.json", "verdict")
 def test_certificates(novikoff, stored):
     name, expected = stored

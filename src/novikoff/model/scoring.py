@@ -176,7 +176,7 @@ def _sparse_rows(X: Matrix, rows: slice) -> Matrix:
 @np.errstate(all="ignore")
 def _exact_scores(X: Matrix, coef: Array, intercept: Array) -> Array:
     """The defining sums: each product added in column order, then the intercept."""
-    if type(X) is not np.ndarray:
+    if is_sparse(X):
         rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
         sums = np.stack([np.bincount(rows, X.data * w[X.indices], X.shape[0]) for w in coef], 1)
     elif len(X) * coef.size <= FEW_PRODUCTS:
